@@ -1,0 +1,76 @@
+// Package fault gives an error a class, detail lines and a hint. Any package may
+// return one; cli alone turns the class into an exit status.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Kind says what a caller, or a script reading the exit status, may conclude.
+type Kind int
+
+const (
+	// Failed is work that broke part-way, and any error without a class.
+	Failed Kind = iota
+	// Usage is a bad argument or input file. Nothing was touched.
+	Usage
+	// Refused is work that was unsafe, locked or declined. Nothing was changed.
+	Refused
+	// Unreachable is a cluster or host that did not answer.
+	Unreachable
+	// Denied is a cluster that answered, but not to this login.
+	Denied
+	// Interrupted is work ended by a signal.
+	Interrupted
+)
+
+func (k Kind) String() string {
+	return [...]string{"failed", "usage", "refused", "unreachable", "denied", "interrupted"}[k]
+}
+
+// Error is an error that can explain itself to an operator.
+type Error struct {
+	Kind    Kind
+	Err     error
+	Details []string
+	Hint    string
+}
+
+// New formats an error as fmt.Errorf does.
+func New(kind Kind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Err: fmt.Errorf(format, args...)}
+}
+
+// Of returns a copy of the Error inside err, with err's whole message, or a new one.
+func Of(err error) *Error {
+	if inner, ok := errors.AsType[*Error](err); ok {
+		return &Error{Kind: inner.Kind, Err: err, Details: inner.Details, Hint: inner.Hint}
+	}
+	if errors.Is(err, context.Canceled) {
+		return &Error{Kind: Interrupted, Err: err}
+	}
+	return &Error{Kind: Failed, Err: err}
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// As changes the class.
+func (e *Error) As(kind Kind) *Error {
+	e.Kind = kind
+	return e
+}
+
+// WithHint says what to do next.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// WithDetails adds lines to show under the message.
+func (e *Error) WithDetails(lines ...string) *Error {
+	e.Details = append(e.Details[:len(e.Details):len(e.Details)], lines...)
+	return e
+}
