@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkaops/internal/fault"
+	"kafkaops/internal/render"
+)
+
+// Status is an exit status.
+type Status int
+
+// The statuses of the [Standard] scheme. Both schemes have StatusOK and StatusInterrupted.
+const (
+	StatusOK          Status = 0
+	StatusFailed      Status = 1
+	StatusUsage       Status = 2
+	StatusRefused     Status = 3
+	StatusInterrupted Status = 130
+)
+
+// The statuses of the [Monitoring] scheme.
+const (
+	StatusWarning  Status = 1
+	StatusCritical Status = 2
+	StatusUnknown  Status = 3
+)
+
+// Scheme says which status each class of error gets.
+type Scheme int
+
+const (
+	// Standard tells a script whether anything was touched.
+	Standard Scheme = iota
+	// Monitoring is the convention of Nagios plugins.
+	Monitoring
+)
+
+func (s Scheme) status(kind fault.Kind, changed bool) Status {
+	switch {
+	case kind == fault.Interrupted:
+		return StatusInterrupted
+	case s == Monitoring && kind == fault.Unreachable:
+		return StatusCritical
+	case s == Monitoring:
+		return StatusUnknown
+	case kind == fault.Failed || changed:
+		return StatusFailed
+	case kind == fault.Usage:
+		return StatusUsage
+	default:
+		return StatusRefused
+	}
+}
+
+// Exit is what an action returns to end with a status and no message, its result having said everything.
+func Exit(status Status) error {
+	if status == StatusOK {
+		return nil
+	}
+	return &exit{status: status}
+}
+
+// ExitWith reports err as usual, but ends with a status of the action's choosing.
+func ExitWith(status Status, err error) error { return &exit{status: status, err: err} }
+
+type exit struct {
+	status Status
+	err    error
+}
+
+func (e *exit) Unwrap() error { return e.err }
+
+func (e *exit) Error() string {
+	if e.err == nil {
+		return fmt.Sprintf("exit status %d", e.status)
+	}
+	return e.err.Error()
+}
+
+// finish is the one place where an error becomes output and a status.
+func (inv *Invocation) finish(err error) Status {
+	if err == nil {
+		return StatusOK
+	}
+	chosen, isChosen := errors.AsType[*exit](err)
+	if isChosen && chosen.err == nil {
+		return chosen.status
+	}
+	failure := fault.Of(err)
+	inv.printFailure(failure)
+	// Read from the line itself, as a mistake may have stopped the parsing short of it.
+	if Format(inv.args.last(flagOutput)) == JSON && !inv.resultPrinted.Load() {
+		inv.Out.JSONLine(inv.failureEvent(failure))
+	}
+	if isChosen {
+		return chosen.status
+	}
+	return inv.program.Scheme.status(failure.Kind, inv.changed.Load())
+}
+
+// message says "interrupted" where Go says "context canceled".
+func message(failure *fault.Error) string {
+	if failure.Kind == fault.Interrupted {
+		return strings.ReplaceAll(failure.Error(), "context canceled", "interrupted")
+	}
+	return failure.Error()
+}
+
+func (inv *Invocation) printFailure(failure *fault.Error) {
+	lines := strings.Split(strings.TrimSpace(message(failure)), "\n")
+	inv.Err.Printf("%s %s\n", inv.Err.Paint(render.Red, inv.Name+":"), render.Safe(lines[0]))
+	for _, detail := range slices.Concat(lines[1:], failure.Details) {
+		for line := range strings.Lines(detail) {
+			inv.Err.Linef("  %s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "))
+		}
+	}
+	if failure.Hint != "" {
+		inv.Err.Printf("%s %s\n", inv.Err.Paint(render.Bold, "hint:"), render.Safe(failure.Hint))
+	}
+}
+
+type failureEvent struct {
+	Schema  int       `json:"schema"`
+	Time    time.Time `json:"time"`
+	Event   string    `json:"event"`
+	Kind    string    `json:"kind"`
+	Error   string    `json:"error"`
+	Details []string  `json:"details"`
+	Hint    string    `json:"hint"`
+	Changed *bool     `json:"changed,omitempty"`
+}
+
+func (inv *Invocation) failureEvent(failure *fault.Error) failureEvent {
+	event := failureEvent{
+		Schema:  render.Schema,
+		Time:    time.Now().UTC(),
+		Event:   "error",
+		Kind:    failure.Kind.String(),
+		Error:   message(failure),
+		Details: render.List(failure.Details),
+		Hint:    failure.Hint,
+	}
+	if inv.command.Shared&ChangeFlags != 0 {
+		event.Changed = new(inv.changed.Load())
+	}
+	return event
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"kafkaops/internal/fault"
+	"kafkaops/internal/words"
+)
+
+// choose finds the command that the words ask for. Flags may come before its name, and only a command's own flags
+// tell their values from that name, so each command reads the line in turn.
+func (p *Program) choose(typed []string) (*Command, arguments) {
+	everyFlag := flatten(p.FlagGroups())
+	for i := range p.Commands {
+		command := &p.Commands[i]
+		flags := flatten(command.FlagGroups())
+		everyFlag = append(everyFlag, flags...)
+		if args := order(typed, flags); len(args.operands) > 0 && args.operands[0] == command.Name && args.mistake == nil {
+			args.operands = args.operands[1:]
+			return command, args
+		}
+	}
+	// What is left is the default action, or a mistake to report against the command that was meant.
+	loose := order(typed, everyFlag)
+	names := make([]string, len(p.Commands))
+	for i, command := range p.Commands {
+		names[i] = command.Name
+	}
+	if len(loose.operands) > 0 {
+		if i := slices.Index(names, loose.operands[0]); i >= 0 {
+			args := order(typed, flatten(p.Commands[i].FlagGroups()))
+			args.note(fault.New(fault.Usage, "cannot tell the command %s from a flag's value", names[i]))
+			return &p.Commands[i], args
+		}
+	}
+	args := order(typed, flatten(p.FlagGroups()))
+	switch {
+	case loose.mistake != nil:
+		args.mistake = loose.mistake
+	case len(loose.operands) > 0 && len(names) > 0 && p.Operands.Value.set == nil:
+		args.mistake = unknownCommand(loose.operands[0], names)
+	case p.Action == nil:
+		args.mistake = fault.New(fault.Usage, "no command is given").WithHint("choose %s", words.Or(names))
+	}
+	return &p.Command, args
+}
+
+func unknownCommand(word string, names []string) *fault.Error {
+	err := fault.New(fault.Usage, "unknown command %q", word)
+	if nearest, plausible := words.Nearest(word, names); plausible {
+		return err.WithHint("did you mean %s?", nearest)
+	}
+	return err.WithHint("choose %s, or see --help", words.Or(names))
+}
+
+// parse fills the variables of the command's flags and operands.
+func (inv *Invocation) parse(flags flagList) error {
+	args := inv.args
+	if args.mistake != nil {
+		return args.mistake
+	}
+	if inv.command.Wraps {
+		inv.Wrapped = args.rest
+	} else {
+		args.operands = slices.Concat(args.operands, args.rest)
+	}
+	operands, err := setFlags(flags, args)
+	if err != nil {
+		return err
+	}
+	for _, flag := range flags {
+		if err := inv.fillIn(flag); err != nil {
+			return err
+		}
+	}
+	return inv.command.Operands.set(operands)
+}
+
+// setFlags runs urfave/cli on the ordered line and returns the operands. Its help, its printing and its
+// exiting are all turned off.
+func setFlags(flags flagList, args arguments) (operands []string, err error) {
+	var badValue error
+	app := &urfave.App{
+		HideHelp:       true,
+		HideVersion:    true,
+		Writer:         io.Discard,
+		ErrWriter:      io.Discard,
+		ExitErrHandler: func(*urfave.Context, error) {},
+		// The library's wording would repeat the value, which may be a secret.
+		OnUsageError: func(_ *urfave.Context, err error, _ bool) error {
+			if badValue != nil {
+				return badValue
+			}
+			return fault.New(fault.Usage, "%w", err)
+		},
+		Action: func(c *urfave.Context) error {
+			operands = c.Args().Slice()
+			return nil
+		},
+	}
+	for _, flag := range flags {
+		app.Flags = append(app.Flags, &urfave.GenericFlag{Name: flag.Name, Value: setter(func(text string) error {
+			badValue = flag.Value.setFrom(dashed(flag.Name), text)
+			return badValue
+		})})
+	}
+	line := []string{"kafkaops"}
+	for _, s := range args.settings {
+		line = append(line, s.String())
+	}
+	err = app.Run(slices.Concat(line, []string{"--"}, args.operands))
+	return operands, err
+}
+
+type setter func(text string) error
+
+func (s setter) Set(text string) error { return s(text) }
+func (s setter) String() string        { return "" }
+
+// setFrom names the flag, variable or operand in any error.
+func (v Value) setFrom(source, text string) error {
+	if err := v.set(text); err != nil {
+		return fault.New(fault.Usage, "%s: %w", source, err).WithHint("%s", fault.Of(err).Hint)
+	}
+	return nil
+}
+
+// fillIn deals with a flag that was not given.
+func (inv *Invocation) fillIn(flag Flag) error {
+	if inv.IsSet(flag.Name) || inv.outranked(flag.Name) {
+		return nil
+	}
+	if flag.Env != "" {
+		if text := inv.Streams.Getenv(flag.Env); text != "" {
+			return flag.Value.setFrom(flag.Env, text)
+		}
+	}
+	if flag.Required {
+		return fault.New(fault.Usage, "%s %s is required", dashed(flag.Name), flag.arg())
+	}
+	return nil
+}
+
+func (o Operands) set(operands []string) error {
+	takesAny := o.Value.set != nil
+	if takesAny && !o.Optional && len(operands) == 0 {
+		return fault.New(fault.Usage, "%s is missing", o.Name)
+	}
+	for i, operand := range operands {
+		if !takesAny || i > 0 && !o.Repeated {
+			return fault.New(fault.Usage, "unexpected argument %q", operand)
+		}
+		if strings.TrimSpace(operand) == "" {
+			return fault.New(fault.Usage, "%s is empty", o.Name).WithHint("is a shell variable empty?")
+		}
+		if err := o.Value.setFrom(o.Name, operand); err != nil {
+			return err
+		}
+	}
+	return nil
+}

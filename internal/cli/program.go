@@ -1,0 +1,125 @@
+// Package cli is the command line that all the commands share.
+//
+// A command declares a [Program] as data: its flags bound to variables, its subcommands, examples and exit
+// statuses. Parsing and help both come from that one definition. An [Action] then gets an [Invocation], which holds
+// the streams, the shared flags and the selected cluster, and returns an error that this package alone turns
+// into a message and an exit status.
+package cli
+
+import (
+	"context"
+	"slices"
+)
+
+// Program is one binary.
+type Program struct {
+	// Command names and describes the program. Its Action, if any, is what happens without a subcommand; its flags
+	// are not inherited.
+	Command
+	Commands []Command
+	Scheme   Scheme
+	// Statuses are for the help.
+	Statuses []StatusDoc
+}
+
+// Command is a program's default action or one of its subcommands.
+type Command struct {
+	Name string
+	// Summary is one line, without a full stop.
+	Summary string
+	// Description is printed as written.
+	Description string
+	// Synopsis has whole command lines. Left empty, it is derived.
+	Synopsis []string
+	Examples []Example
+
+	Flags []Flag
+	// Shared adds groups of flags to those that every command has.
+	Shared Shared
+	// Formats are what -o takes besides text and json.
+	Formats  []Format
+	Operands Operands
+	// Wraps keeps the words after "--" for [Invocation.Wrapped]. Otherwise they are operands.
+	Wraps bool
+
+	Action Action
+}
+
+// Action does a command's work, once its flags' variables are filled. The context ends on a signal.
+type Action func(ctx context.Context, inv *Invocation) error
+
+// Flag is one option. The default is what its variable holds when the Value is made.
+type Flag struct {
+	// Name is written without dashes, as are Aliases. One letter makes a short flag.
+	Name    string
+	Aliases []string
+	Value   Value
+	// Arg stands for the value in the help, in place of the Value's own word.
+	Arg   string
+	Usage string
+	// Env is a variable that is read when the flag is not given.
+	Env      string
+	Required bool
+	Hidden   bool
+}
+
+// Operands describes a command's words that are not flags. The zero value takes none.
+type Operands struct {
+	// Name stands for one operand in the help.
+	Name string
+	// Value is set once for each operand.
+	Value    Value
+	Optional bool
+	Repeated bool
+}
+
+// Example is a command line for the help.
+type Example struct {
+	Comment string
+	Line    string
+}
+
+// StatusDoc explains an exit status.
+type StatusDoc struct {
+	Status  Status
+	Meaning string
+}
+
+// FlagGroup is flags that the help lists together.
+type FlagGroup struct {
+	Title string
+	Flags []Flag
+}
+
+// FlagGroups returns every flag that the command takes, for help, completion and manuals.
+func (c *Command) FlagGroups() []FlagGroup { return new(Invocation).bindFlags(c) }
+
+// Names returns the name and then the aliases.
+func (f Flag) Names() []string { return append([]string{f.Name}, f.Aliases...) }
+
+// dashed returns a flag's name as it is typed.
+func dashed(name string) string {
+	if len(name) == 1 {
+		return "-" + name
+	}
+	return "--" + name
+}
+
+type flagList []Flag
+
+func flatten(groups []FlagGroup) flagList {
+	var flags flagList
+	for _, group := range groups {
+		flags = append(flags, group.Flags...)
+	}
+	return flags
+}
+
+func (flags flagList) find(name string) (Flag, bool) {
+	for _, flag := range flags {
+		if flag.Name == name || slices.Contains(flag.Aliases, name) {
+			return flag, true
+		}
+	}
+	return Flag{}, false
+}

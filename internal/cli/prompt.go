@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"kafkaops/internal/fault"
+	"kafkaops/internal/render"
+)
+
+// Interactive reports whether somebody can see a prompt and answer it.
+func (inv *Invocation) Interactive() bool { return inv.Streams.InTerminal && inv.Streams.ErrTerminal }
+
+// Confirm returns nil under --yes, or if the user answers the question with yes. Anything else is a refusal.
+func (inv *Invocation) Confirm(ctx context.Context, question string) error {
+	if inv.Yes {
+		return nil
+	}
+	if !inv.Interactive() {
+		return fault.New(fault.Refused, "this needs a confirmation, and there is no terminal to ask on").
+			WithHint("add --yes to go ahead, or --dry-run to see the plan only")
+	}
+	answer, err := inv.ask(ctx, question+" [y/N] ", inv.readLine)
+	switch {
+	case ctx.Err() != nil:
+		return fault.New(fault.Interrupted, "interrupted at the confirmation")
+	case err != nil && !errors.Is(err, io.EOF):
+		return fault.New(fault.Refused, "cannot read the confirmation: %w", err)
+	case err != nil || !isOneOf(strings.TrimSpace(answer), "y", "yes"):
+		return fault.New(fault.Refused, "not confirmed")
+	}
+	return nil
+}
+
+// Secret asks for what, such as "Passphrase for id_ed25519", without showing the answer.
+func (inv *Invocation) Secret(ctx context.Context, what string) (string, error) {
+	if !inv.Interactive() {
+		return "", fault.New(fault.Refused, "there is no terminal to ask on: %s", what)
+	}
+	return inv.ask(ctx, what+": ", inv.readHidden)
+}
+
+func (inv *Invocation) ask(ctx context.Context, prompt string, read func(context.Context) (string, error)) (answer string, err error) {
+	inv.Log.Suspend(func() {
+		if _, err = io.WriteString(inv.Streams.Err, render.Safe(prompt)); err != nil {
+			return
+		}
+		answer, err = read(ctx)
+	})
+	return answer, err
+}
+
+func (inv *Invocation) readLine(ctx context.Context) (string, error) {
+	line, err := interruptibly(ctx, func() (string, error) {
+		// A terminal hands over one line a read, so the buffer takes nothing from a later prompt.
+		return bufio.NewReader(inv.Streams.In).ReadString('\n')
+	})
+	if err != nil {
+		inv.endPromptLine()
+	}
+	return strings.TrimRight(line, "\r\n"), err
+}
+
+func (inv *Invocation) readHidden(ctx context.Context) (string, error) {
+	file, ok := inv.Streams.In.(*os.File)
+	if !ok {
+		return inv.readLine(ctx)
+	}
+	defer inv.endPromptLine()
+	fd := int(file.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return "", fmt.Errorf("cannot hide the answer: %w", err)
+	}
+	// An abandoned read would leave the echo off.
+	defer func() { _ = term.Restore(fd, state) }()
+	secret, err := interruptibly(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+	return string(secret), err
+}
+
+// endPromptLine stands in for the Enter that was not typed or not echoed.
+func (inv *Invocation) endPromptLine() { _, _ = io.WriteString(inv.Streams.Err, "\n") }
+
+// interruptibly abandons a read when ctx ends. Signals do not kill the process, so a terminal or a named pipe
+// could otherwise hold it for ever.
+func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	var zero T
+	if err := ctx.Err(); err != nil {
+		return zero, err
+	}
+	done := make(chan result, 1)
+	go func() {
+		var r result
+		r.err = recovering(func() (err error) {
+			r.value, err = read()
+			return err
+		})
+		done <- r
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"kafkaops/internal/fault"
+)
+
+// Main runs the program as this process and exits with its status.
+func (p *Program) Main() {
+	os.Exit(int(p.Run(signalContext(), os.Args, SystemStreams())))
+}
+
+// Run runs the program on argv, which starts with the name that it was called by.
+func (p *Program) Run(ctx context.Context, argv []string, streams Streams) Status {
+	inv := &Invocation{Name: p.Name, Streams: streams, program: p, command: &p.Command}
+	if len(argv) > 0 {
+		inv.Name, argv = displayName(argv[0]), argv[1:]
+	}
+	inv.openStreams()
+	err := recovering(func() error { return inv.run(ctx, argv) })
+	inv.Log.HideBar()
+	// A reader that has seen enough, as head does, is no failure.
+	if lost := inv.Out.Err(); err == nil && lost != nil && !errors.Is(lost, syscall.EPIPE) {
+		err = fmt.Errorf("cannot print the result: %w", lost)
+	}
+	return inv.finish(err)
+}
+
+func (inv *Invocation) run(ctx context.Context, typed []string) error {
+	inv.command, inv.args = inv.program.choose(typed)
+	switch {
+	case inv.IsSet(flagHelp):
+		inv.Out.Printf("%s", inv.program.help(inv.command, inv.Name))
+		return nil
+	case inv.IsSet(flagVersion):
+		inv.Out.Linef("%s %s", inv.program.Name, Version())
+		return nil
+	}
+	if err := inv.parse(flatten(inv.bindFlags(inv.command))); err != nil {
+		mistake := fault.Of(err)
+		if mistake.Hint == "" {
+			mistake.Hint = fmt.Sprintf("see '%s --help'", inv.program.title(inv.command, inv.Name))
+		}
+		return mistake
+	}
+	inv.openStreams()
+	return inv.command.Action(ctx, inv)
+}
+
+// recovering turns a panic into an error. Go's own status for one, 2, would read as "critical" or "nothing touched".
+func recovering(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			stack := strings.ReplaceAll(strings.TrimSpace(string(debug.Stack())), "\t", "  ")
+			err = fault.New(fault.Failed, "internal error: %v", cause).
+				WithDetails(strings.Split(stack, "\n")...).
+				WithHint("this is a bug in kafkaops %s; please report it with the lines above", Version())
+		}
+	}()
+	return do()
+}
+
+// signalContext ends at the first signal. Later ones do not kill the process, which may be starting a broker
+// that it stopped.
+func signalContext() context.Context {
+	// Caught rather than ignored, because child processes inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		cancel()
+		for range signals {
+			_, _ = fmt.Fprintf(os.Stderr, "still ending safely; 'kill -9 %d' ends it as it stands\n", os.Getpid())
+		}
+	}()
+	return ctx
+}

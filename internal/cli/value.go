@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/words"
+)
+
+// Arity says which of the following words belong to a flag.
+type Arity int
+
+const (
+	// OneWord is a flag that needs a value.
+	OneWord Arity = iota
+	// NoWord is a switch. It can be turned off only as --flag=false.
+	NoWord
+	// BoolWord is a switch that also takes a following true or false.
+	BoolWord
+	// NumberWords is a flag that needs a value and takes the numbers that follow it too.
+	NumberWords
+)
+
+// Value parses a flag's or an operand's text into a variable. Make one with [Bool], [String] and their like.
+type Value struct {
+	Arity Arity
+	// Arg stands for the value in the help.
+	Arg string
+	// Default is empty when there is none worth showing.
+	Default string
+	// Choices are all the values allowed, if they are few.
+	Choices []string
+
+	set func(text string) error
+}
+
+// Func hands each occurrence's text to parse.
+func Func(parse func(text string) error) Value { return Value{Arg: "VALUE", set: parse} }
+
+func parsed[T any](dst *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		value, err := parse(text)
+		if err == nil {
+			*dst = value
+		}
+		return err
+	}
+}
+
+// Bool is a switch.
+func Bool(dst *bool) Value { return Value{Arity: NoWord, set: parsed(dst, parseBool)} }
+
+// OptionalBool is a switch that also takes "--flag true" and "--flag false", as some Java tools' do.
+func OptionalBool(dst *bool) Value {
+	value := Value{Arity: BoolWord, Arg: "[true|false]", set: parsed(dst, parseBool)}
+	if *dst {
+		value.Default = "true"
+	}
+	return value
+}
+
+func parseBool(text string) (bool, error) {
+	value, err := strconv.ParseBool(strings.ToLower(text))
+	if err != nil {
+		return false, fmt.Errorf("%q is not true or false", text)
+	}
+	return value, nil
+}
+
+// String is any text that is not blank.
+func String(dst *string) Value {
+	return Value{Arg: "TEXT", Default: *dst, set: parsed(dst, func(text string) (string, error) { return text, nil })}
+}
+
+// Strings collects a repeated flag, in place of the default. Commas are kept.
+func Strings(dst *[]string) Value {
+	var given []string
+	return Value{Arg: "TEXT", Default: strings.Join(*dst, ", "), set: func(text string) error {
+		given = append(given, text)
+		*dst = given
+		return nil
+	}}
+}
+
+// Int is a decimal number of at least minimum.
+func Int(dst *int, minimum int) Value {
+	value := Value{Arg: "N", set: parsed(dst, func(text string) (int, error) {
+		number, err := strconv.ParseInt(text, 10, 32)
+		switch {
+		case errors.Is(err, strconv.ErrRange):
+			return 0, fmt.Errorf("%s is out of range", text)
+		case err != nil:
+			return 0, fmt.Errorf("%q is not a whole number", text)
+		case int(number) < minimum:
+			return 0, fmt.Errorf("must be at least %d, not %s", minimum, text)
+		}
+		return int(number), nil
+	})}
+	if *dst != 0 {
+		value.Default = strconv.Itoa(*dst)
+	}
+	return value
+}
+
+// Duration is "90s", "10m" or a bare number of seconds. It may be zero.
+func Duration(dst *time.Duration) Value { return duration(dst, "s", 0) }
+
+// PositiveDuration is a [Duration] above zero, as a timeout or an interval must be.
+func PositiveDuration(dst *time.Duration) Value { return duration(dst, "s", time.Nanosecond) }
+
+// Milliseconds is a [Duration] whose bare number is milliseconds.
+func Milliseconds(dst *time.Duration) Value { return duration(dst, "ms", 0) }
+
+var (
+	bareNumber = regexp.MustCompile(`^-?\d*\.?\d+$`)
+	zeroUnits  = strings.NewReplacer("h0m0s", "h", "m0s", "m")
+)
+
+func duration(dst *time.Duration, bareUnit string, minimum time.Duration) Value {
+	value := Value{Arg: "DURATION", set: parsed(dst, func(text string) (time.Duration, error) {
+		withUnit := text
+		if bareNumber.MatchString(text) {
+			withUnit += bareUnit
+		}
+		length, err := time.ParseDuration(withUnit)
+		switch {
+		case err != nil:
+			return 0, fmt.Errorf("%q is not a duration, such as 90s or 10m", text)
+		case length < 0:
+			return 0, fmt.Errorf("%s is negative", text)
+		case length < minimum:
+			return 0, errors.New("must be more than zero")
+		}
+		return length, nil
+	})}
+	if *dst != 0 {
+		value.Default = zeroUnits.Replace(dst.String())
+	}
+	return value
+}
+
+// IDs collects node ids, split at commas and spaces, in the order given and without repeats.
+func IDs[S ~[]cluster.NodeID](dst *S) Value {
+	return Value{Arity: NumberWords, Arg: "ID...", set: func(text string) error {
+		items := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+		if len(items) == 0 {
+			return fmt.Errorf("%q holds no node id", text)
+		}
+		for _, item := range items {
+			number, err := strconv.ParseUint(item, 10, 31)
+			if err != nil {
+				return fmt.Errorf("%q is not a node id", item)
+			}
+			if id := cluster.NodeID(number); !slices.Contains(*dst, id) {
+				*dst = append(*dst, id)
+			}
+		}
+		return nil
+	}}
+}
+
+// OneOf is one of a few words.
+func OneOf[T ~string](dst *T, choices ...T) Value {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	parse := func(text string) (T, error) {
+		if !slices.Contains(names, text) {
+			return "", fmt.Errorf("%q is not %s", text, words.Or(names))
+		}
+		return T(text), nil
+	}
+	return Value{Arg: strings.Join(names, "|"), Default: string(*dst), Choices: names, set: parsed(dst, parse)}
+}
+
+// Topics collects regular expressions that match whole names.
+func Topics(dst *cluster.TopicFilter) Value {
+	return Value{Arg: "REGEX", set: parsed(dst, func(pattern string) (cluster.TopicFilter, error) {
+		return cluster.NewTopicFilter(append(slices.Clone(dst.Patterns()), pattern)...)
+	})}
+}

@@ -1,0 +1,178 @@
+// Package config turns the config file and client properties into the options of the packages that reach a cluster.
+//
+// A [Selection] is what the user named; [Selection.Resolve] gives the [Cluster] that it means. Which of a flag and
+// a variable wins is decided before a Selection is made, and host settings are layered by package host.
+package config
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/host"
+	"kafkaops/internal/kafka"
+	"kafkaops/internal/words"
+)
+
+// Cluster is everything that is configured about one cluster.
+type Cluster struct {
+	// Name is empty for a cluster named only by its addresses.
+	Name           string
+	Kafka          kafka.Options
+	ExcludeTopics  cluster.TopicFilter
+	AcceptDowntime cluster.TopicFilter
+	AdminHosts     []string
+	Hosts          host.Inventory
+	// StateDir is set if the Selection has NeedsState.
+	StateDir string
+}
+
+// Selection is what flags and the environment say. Zero fields were not given.
+type Selection struct {
+	File          string
+	Cluster       string
+	Bootstrap     []string
+	CommandConfig string
+	ClusterID     string
+	StateDir      string
+	// NeedsState is set by commands that keep journals.
+	NeedsState bool
+	Folders    Folders
+}
+
+// Resolve returns the selected cluster. Addresses without a name select no cluster of the file, so that one
+// cluster's credentials and stop commands never reach another by default.
+func (s Selection) Resolve() (Cluster, error) {
+	byAddress := s.Cluster == "" && len(s.Bootstrap) > 0
+	if byAddress && s.File == "" && (!s.NeedsState || s.StateDir != "") {
+		// Nothing in the default file could matter, so it need not be readable.
+		return s.resolve(&file{}, "")
+	}
+	f, err := s.load()
+	if err != nil {
+		return Cluster{}, err
+	}
+	if byAddress {
+		return s.resolve(f, "")
+	}
+	name := cmp.Or(s.Cluster, f.defaultName())
+	if _, known := f.Clusters[name]; name != "" && !known {
+		return Cluster{}, s.unknownCluster(f)
+	}
+	return s.resolve(f, name)
+}
+
+// ResolveAll returns every cluster of the file, by name. Each keeps its own addresses and credentials.
+func (s Selection) ResolveAll() ([]Cluster, error) {
+	f, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	if len(f.Clusters) == 0 {
+		return nil, fault.New(fault.Usage, "no clusters are configured").
+			WithHint("describe them in %s", s.fileToEdit(f))
+	}
+	s.Bootstrap, s.CommandConfig = nil, ""
+	var clusters []Cluster
+	for _, name := range f.names() {
+		resolved, err := s.resolve(f, name)
+		if err != nil {
+			return nil, err
+		}
+		clusters = append(clusters, resolved)
+	}
+	return clusters, nil
+}
+
+// resolve lays the selection over the named cluster of the file, or over nothing if name is empty.
+func (s Selection) resolve(f *file, name string) (Cluster, error) {
+	section := f.Clusters[name]
+	options, err := s.kafkaOptions(f, name)
+	if err != nil {
+		return Cluster{}, err
+	}
+	resolved := Cluster{
+		Name:           name,
+		Kafka:          options,
+		ExcludeTopics:  section.ExcludeTopics.filter,
+		AcceptDowntime: section.AcceptDowntime.filter,
+		AdminHosts:     section.AdminHosts,
+		Hosts:          f.inventory(section),
+	}
+	if s.NeedsState {
+		resolved.StateDir = cmp.Or(s.StateDir, f.localPath(section.StateDir), f.localPath(f.StateDir), s.Folders.State)
+		if resolved.StateDir == "" {
+			return Cluster{}, fault.New(fault.Usage, "there is no folder for journals, as HOME is not set").
+				WithHint("name one with --state-dir")
+		}
+	}
+	return resolved, nil
+}
+
+func (s Selection) kafkaOptions(f *file, name string) (kafka.Options, error) {
+	section := f.Clusters[name]
+	options := kafka.Options{Bootstrap: s.Bootstrap, ClusterID: cmp.Or(s.ClusterID, string(section.ClusterID))}
+	if section.ClusterID != "" && options.ClusterID != string(section.ClusterID) {
+		return kafka.Options{}, fault.New(fault.Refused, "cluster %q has the id %s in %s, but KAFKAOPS_CLUSTER_ID expects %s",
+			name, section.ClusterID, f.path, s.ClusterID).
+			WithHint("select the expected cluster, or unset KAFKAOPS_CLUSTER_ID")
+	}
+	if len(options.Bootstrap) == 0 {
+		options.Bootstrap = section.BootstrapServers
+	}
+	if path := cmp.Or(s.CommandConfig, f.localPath(section.CommandConfig)); path != "" {
+		if err := addProperties(&options, path); err != nil {
+			return kafka.Options{}, err
+		}
+	}
+	if len(options.Bootstrap) == 0 {
+		return kafka.Options{}, s.noAddresses(f, name)
+	}
+	return options, nil
+}
+
+func (s Selection) noAddresses(f *file, name string) error {
+	switch {
+	case name != "":
+		return fault.New(fault.Usage, "cluster %q in %s has no bootstrap_servers", name, f.path).
+			WithHint(`add bootstrap_servers = ["HOST:PORT"] to its table`)
+	case len(f.Clusters) > 0:
+		return fault.New(fault.Usage, "no cluster is named, and %s has %s", f.path, words.And(f.names())).
+			WithHint("choose one with --cluster NAME, or set default_cluster in that file")
+	default:
+		return fault.New(fault.Usage, "no cluster is named").
+			WithHint("give --bootstrap-server HOST:PORT, set KAFKAOPS_BOOTSTRAP_SERVER, or describe a cluster in %s",
+				s.fileToEdit(f))
+	}
+}
+
+func (s Selection) unknownCluster(f *file) error {
+	if len(f.Clusters) == 0 {
+		return fault.New(fault.Usage, "unknown cluster %q: no clusters are configured", s.Cluster).
+			WithHint("describe it in %s, or name another file with --config-file", s.fileToEdit(f))
+	}
+	err := fault.New(fault.Usage, "unknown cluster %q: %s has %s", s.Cluster, f.path, words.And(f.names()))
+	if nearest, plausible := words.Nearest(s.Cluster, f.names()); plausible {
+		return err.WithHint("did you mean %q?", nearest)
+	}
+	return err.WithHint("choose one of them with --cluster")
+}
+
+func (s Selection) fileToEdit(f *file) string {
+	if f.path == "" && len(s.Folders.Config) > 0 {
+		return filepath.Join(s.Folders.Config[0], fileName)
+	}
+	return cmp.Or(f.path, "a config file")
+}
+
+func (f *file) names() []string { return slices.Sorted(maps.Keys(f.Clusters)) }
+
+func (f *file) defaultName() string {
+	if len(f.Clusters) == 1 {
+		return f.names()[0]
+	}
+	return string(f.DefaultCluster)
+}
