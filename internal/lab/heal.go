@@ -1,0 +1,107 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Heal undoes every fault, starts what is down, waits until the cluster is
+// whole and restores the preferred leaders, so that tests can share a cluster.
+// Topics, dynamic configs and reassignments are the test's to clean up.
+func (c *Cluster) Heal(ctx context.Context) error {
+	for _, n := range c.nodes {
+		if err := n.clearFaults(); err != nil {
+			return fmt.Errorf("heal %s: %w", n, err)
+		}
+	}
+	if c.zooKeeper != nil {
+		if err := c.StartZooKeeper(ctx); err != nil {
+			return err
+		}
+	}
+	// A broker stops cleanly only under a controller, so the stopped come first.
+	for _, n := range c.nodes {
+		if err := n.launch(ctx); err != nil {
+			return err
+		}
+	}
+	for _, n := range append(c.Controllers(), c.Brokers()...) {
+		if err := n.replaceIfHurt(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.awaitWholeAfterLateExits(ctx); err != nil {
+		return err
+	}
+	if err := c.resetACLs(ctx); err != nil {
+		return err
+	}
+	return c.ElectPreferredLeaders(ctx)
+}
+
+// awaitWholeAfterLateExits gives each node one more start, since a process
+// that looked alive may have been shutting down.
+func (c *Cluster) awaitWholeAfterLateExits(ctx context.Context) error {
+	restarted := map[int32]bool{}
+	return Await(ctx, "the cluster to heal", func(ctx context.Context) error {
+		for _, n := range c.nodes {
+			if !n.Running() && !restarted[n.ID] {
+				restarted[n.ID] = true
+				if err := n.launch(ctx); err != nil {
+					return hopeless{err}
+				}
+			}
+		}
+		err := c.checkWhole(ctx)
+		for _, n := range c.nodes {
+			if !n.Running() && !restarted[n.ID] {
+				return fmt.Errorf("%s has just exited", n)
+			}
+		}
+		return err
+	})
+}
+
+func (n *Node) clearFaults() error {
+	_ = n.Thaw() // fails only if there is no process to thaw
+	n.RestoreReplies()
+	n.DelayStart(0)
+	return errors.Join(
+		n.StartSSH(),
+		n.RepairLogDir(),
+		n.restoreEditedFiles(),
+		removeIfPresent(n.process.runFile(sudoPasswordFile)),
+		removeIfPresent(n.process.runFile(stopReturnsEarlyFile)),
+	)
+}
+
+func (n *Node) restoreEditedFiles() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var errs []error
+	for path, content := range n.faults.originals {
+		errs = append(errs, writeFile(path, content))
+	}
+	n.faults.originals = nil
+	return errors.Join(errs...)
+}
+
+func (n *Node) replaceIfHurt(ctx context.Context) error {
+	n.mu.Lock()
+	hurt := n.faults.needsRestart
+	n.mu.Unlock()
+	if !hurt {
+		return nil
+	}
+	// A process that never came to serve may not react to SIGTERM either.
+	if n.process.latest().Serving.IsZero() {
+		if err := n.Kill(); err != nil {
+			return err
+		}
+	}
+	if err := n.Stop(ctx); err != nil {
+		return err
+	}
+	return n.launch(ctx)
+}
