@@ -5,7 +5,17 @@
 // learn that from the cluster.
 package host
 
-import "io"
+import (
+	"context"
+	"errors"
+	"io"
+
+	"kafkaops/internal/fault"
+)
+
+// ErrEndNotSeen marks a command that was sent but not seen to finish: it may have run, or be running still.
+// Such an error is never of kind Unreachable, so that a caller who retries those sends nothing twice.
+var ErrEndNotSeen = errors.New("the command's end was not seen")
 
 // Command is a shell command line to run on a target.
 type Command struct {
@@ -19,4 +29,21 @@ type Command struct {
 type Result struct {
 	Status         int // 128 plus the signal's number if a signal ended it
 	Stdout, Stderr string
+	Truncated      bool // the start of a stream was dropped
+}
+
+// signalStatus plus a signal's number is the status of a command that the signal ended, as in a shell.
+const signalStatus = 128
+
+// abandoned is the error for a command that was running when ctx ended.
+func abandoned(ctx context.Context, where string) error {
+	return fault.New(kindOfEnded(ctx, fault.Failed), "%w on %s: %w", ErrEndNotSeen, where, ctx.Err())
+}
+
+// kindOfEnded tells an interruption from a deadline, whose kind depends on what was under way.
+func kindOfEnded(ctx context.Context, onDeadline fault.Kind) fault.Kind {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return fault.Interrupted
+	}
+	return onDeadline
 }

@@ -1,0 +1,186 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/crypto/ssh"
+
+	"kafkaops/internal/fault"
+)
+
+// login is one SSH handshake.
+type login struct {
+	ctx      context.Context
+	route    *route
+	secrets  *secrets
+	watchdog *watchdog
+	conn     *watchedConn
+	agent    io.Closer
+
+	attempts     []attempt // those not yet made, in order
+	passwordSent bool
+	notes        []string // why a way in could not be used
+}
+
+type attempt struct {
+	name   string
+	method ssh.AuthMethod
+}
+
+// logIn runs the handshake over conn, and closes conn if it fails.
+func (r *Runner) logIn(ctx context.Context, rt *route, conn net.Conn) (client *ssh.Client, err error) {
+	l := &login{ctx: ctx, route: rt, secrets: r.secrets, conn: &watchedConn{Conn: conn}, watchdog: newWatchdog(ctx, rt.timeout)}
+	l.watchdog.guard(conn)
+	defer func() {
+		if l.watchdog.stop() {
+			client, err = nil, noAnswer(ctx, rt, "finish the SSH handshake")
+		}
+		if l.agent != nil {
+			closeAll(l.agent)
+		}
+		if err != nil {
+			closeAll(conn)
+		}
+	}()
+
+	keys, err := loadHostKeys(rt)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.planAttempts(); err != nil {
+		return nil, err
+	}
+	session, channels, requests, err := ssh.NewClientConn(l.conn, rt.address(), &ssh.ClientConfig{
+		User:              rt.user,
+		HostKeyCallback:   keys.check,
+		HostKeyAlgorithms: keys.algorithms(),
+		AuthCallback:      l.nextAttempt,
+	})
+	if err != nil {
+		return nil, l.explain(err)
+	}
+	return ssh.NewClient(session, channels, requests), nil
+}
+
+func (l *login) planAttempts() error {
+	groups, err := l.keyAttempts()
+	for _, keys := range groups {
+		l.attempts = append(l.attempts, attempt{"publickey", offer(keys)})
+	}
+	if l.secrets.givenLoginPassword() == "" && l.secrets.options.Secret == nil {
+		return err
+	}
+	if l.route.interactive {
+		l.attempts = append(l.attempts, attempt{"keyboard-interactive", ssh.KeyboardInteractive(l.answer)})
+	}
+	if l.route.password {
+		l.attempts = append(l.attempts, attempt{"password", ssh.PasswordCallback(l.password)})
+	}
+	return err
+}
+
+func (l *login) nextAttempt(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+	// The library takes a dropped connection for a failed attempt and goes on.
+	if l.conn.broken.Load() {
+		return nil, io.ErrUnexpectedEOF
+	}
+	for i, a := range l.attempts {
+		if slices.Contains(state.AllowedMethods, a.name) && (a.name != "password" || !l.passwordSent) {
+			l.attempts = slices.Delete(l.attempts, i, i+1)
+			return a.method, nil
+		}
+	}
+	if l.passwordSent {
+		l.secrets.forgetLoginPassword(l.route)
+		l.notef("the password was not accepted")
+	}
+	l.notef("the host accepts: %s", strings.Join(state.AllowedMethods, ", "))
+	return nil, l.refusal().WithHint("check --ssh-user, and load a key with ssh-add or name one with --ssh-identity; a password comes from %s", sshPasswordVar)
+}
+
+func (l *login) password() (string, error) {
+	defer l.watchdog.pause()()
+	password, err := l.secrets.loginPassword(l.ctx, l.route)
+	l.passwordSent = err == nil
+	return password, err
+}
+
+// answer gives the password only to a question that asks for one, and only once. The user answers the rest.
+func (l *login) answer(_, _ string, questions []string, echoed []bool) ([]string, error) {
+	answers := make([]string, len(questions))
+	for i, question := range questions {
+		var err error
+		if !echoed[i] && !l.passwordSent && asksForPassword(question) {
+			answers[i], err = l.password()
+		} else {
+			resume := l.watchdog.pause()
+			answers[i], err = l.secrets.ask(l.ctx, "", fmt.Sprintf("%s asks %q: ", l.route.alias, strings.TrimRight(question, ": ")))
+			resume()
+		}
+		if err != nil {
+			l.notef("the host asks %q: %v", question, err)
+			return nil, err
+		}
+	}
+	return answers, nil
+}
+
+func asksForPassword(question string) bool {
+	question = strings.ToLower(question)
+	return strings.Contains(question, "password") && !strings.Contains(question, "one-time")
+}
+
+func (l *login) refusal() *fault.Error {
+	return fault.New(fault.Refused, "%s refused the SSH login of %s", l.route.alias, l.route.user).WithDetails(l.notes...)
+}
+
+func (l *login) explain(err error) error {
+	if explained, ok := errors.AsType[*fault.Error](err); ok {
+		return explained
+	}
+	if _, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
+		return fault.New(fault.Refused, "cannot talk SSH with %s: %w", l.route.alias, err)
+	}
+	if strings.Contains(strings.ToLower(err.Error()), "too many authentication") {
+		return l.refusal().WithDetails("too many keys were offered").
+			WithHint("name the right key with --ssh-identity, or with IdentityFile and IdentitiesOnly yes")
+	}
+	failure := unreachable(l.ctx, l.route, err)
+	if proxy, ok := l.conn.Conn.(*proxyConn); ok {
+		return failure.WithDetails(proxy.complaints()...)
+	}
+	return failure
+}
+
+func (l *login) notef(format string, args ...any) {
+	l.notes = append(l.notes, fmt.Sprintf(format, args...))
+}
+
+// watchedConn remembers that its peer went away.
+type watchedConn struct {
+	net.Conn
+	broken atomic.Bool
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if err != nil {
+		c.broken.Store(true)
+	}
+	return n, err
+}
+
+func (c *watchedConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	if err != nil {
+		c.broken.Store(true)
+	}
+	return n, err
+}
