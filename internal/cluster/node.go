@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // NodeID is a broker's or a controller's id.
@@ -32,4 +33,74 @@ func (ids NodeIDs) String() string {
 		texts[i] = id.String()
 	}
 	return strings.Join(texts, ",")
+}
+
+// Role is a job that a node does. A combined node has both.
+type Role string
+
+// The roles, as --role spells them.
+const (
+	Broker     Role = "broker"
+	Controller Role = "controller"
+)
+
+// Node is a broker, a KRaft controller, or both. It may be down: a node is known from
+// replica lists, registrations and the config file as well as from the broker list.
+type Node struct {
+	ID NodeID
+	// Host is empty when nothing in the cluster remembers it.
+	Host   string
+	Rack   string
+	Broker bool
+	Voter  bool
+
+	// Listed says that the cluster counts the broker as live. A killed broker stays listed for seconds.
+	Listed bool
+	// Answers says that the broker replied to a direct request; Silence says why it did not.
+	Answers     bool
+	Silence     string
+	OfflineDirs []string
+
+	// Following says that the voter leads the quorum or keeps up with its leader.
+	Following bool
+	Lag       VoterLag
+}
+
+// VoterLag is how far a voter trails the quorum's leader.
+type VoterLag struct {
+	// Seen is false for a voter that has never caught up with this leader.
+	Seen    bool
+	Time    time.Duration
+	Records int64
+}
+
+// Serving reports whether the node's replicas can be counted on.
+func (n Node) Serving() bool { return n.Listed && n.Answers }
+
+// Up reports whether the node does every job that it has.
+func (n Node) Up() bool { return (!n.Broker || n.Serving()) && (!n.Voter || n.Following) }
+
+// Has reports whether the node does that job.
+func (n Node) Has(role Role) bool {
+	return role == Broker && n.Broker || role == Controller && n.Voter
+}
+
+// String names the node for an operator: "broker 101".
+func (n Node) String() string {
+	switch {
+	case n.Broker && n.Voter:
+		return "node " + n.ID.String()
+	case n.Voter:
+		return "controller " + n.ID.String()
+	default:
+		return "broker " + n.ID.String()
+	}
+}
+
+// Presence is a quick look at one node while it stops.
+type Presence struct {
+	// Answers says that the node still replies, or still follows the quorum.
+	Answers bool
+	// Listed says that the cluster has not dropped it yet.
+	Listed bool
 }

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+)
+
+// PartitionID names a partition.
+type PartitionID struct {
+	Topic string
+	Index int32
+}
+
+// String gives Kafka's spelling: "orders-3".
+func (id PartitionID) String() string { return id.Topic + "-" + strconv.Itoa(int(id.Index)) }
+
+// Compare orders partitions by topic, then number.
+func (id PartitionID) Compare(other PartitionID) int {
+	return cmp.Or(strings.Compare(id.Topic, other.Topic), cmp.Compare(id.Index, other.Index))
+}
+
+// PartitionNames spells out each id.
+func PartitionNames(ids []PartitionID) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = id.String()
+	}
+	return names
+}
+
+// Partition is one partition's placement and state.
+type Partition struct {
+	PartitionID
+	Leader NodeID
+	// Replicas includes Adding and Removing while a reassignment runs.
+	Replicas NodeIDs
+	ISR      NodeIDs
+	// Offline are the replicas on a dead broker or in a failed log folder.
+	Offline  NodeIDs
+	Adding   NodeIDs
+	Removing NodeIDs
+	// MinISR is the highest min.insync.replicas that any of its possible leaders would
+	// enforce, not capped at the replica count. It is 0 when it could not be read.
+	MinISR int
+}
+
+// Moving reports whether a reassignment is running.
+func (p *Partition) Moving() bool { return len(p.Adding)+len(p.Removing) > 0 }
+
+// ReplicationFactor leaves out the replicas that a reassignment is still adding.
+func (p *Partition) ReplicationFactor() int { return len(p.Replicas) - len(p.Adding) }
+
+// Preferred returns the replica that leads after a preferred election.
+func (p *Partition) Preferred() NodeID {
+	if len(p.Replicas) == 0 {
+		return NoNode
+	}
+	return p.Replicas[0]
+}
+
+// TopicID tells a topic from a recreated one of the same name. It is zero before Kafka 2.8.
+type TopicID [16]byte
+
+// Topic holds what a topic's partitions share.
+type Topic struct {
+	ID              TopicID
+	Internal        bool
+	UncleanElection bool
+}

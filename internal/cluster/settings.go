@@ -1,0 +1,42 @@
+package cluster
+
+// Source is where a setting's value comes from.
+type Source string
+
+// The sources, each of which outranks those after it.
+const (
+	FromTopic   Source = "topic"
+	FromBroker  Source = "broker"
+	FromCluster Source = "cluster"
+	FromFile    Source = "file"
+	FromDefault Source = "default"
+)
+
+// Settings are a broker's or a topic's settings, by key.
+type Settings map[string]Setting
+
+// Setting is a value in force.
+type Setting struct {
+	Value  string
+	Source Source
+	// Hidden says that the broker withholds the value, as it does for passwords and unknown keys.
+	Hidden bool
+	// Layers holds the value at each source that has one, the winner first.
+	Layers []Layer
+}
+
+// Layer is the value that one source gives.
+type Layer struct {
+	Value  string
+	Source Source
+}
+
+// From returns the value that a source gives, whether or not it wins.
+func (s Setting) From(source Source) (string, bool) {
+	for _, layer := range s.Layers {
+		if layer.Source == source {
+			return layer.Value, true
+		}
+	}
+	return s.Value, s.Source == source
+}

@@ -1,0 +1,122 @@
+// Package cluster describes a Kafka cluster at one moment. Snapshot is the type that
+// matters: package kafka fills it, and every decision is a pure function of it.
+// Nothing here talks to a broker or reads a clock.
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Mode is where a cluster keeps its metadata.
+type Mode string
+
+// The modes.
+const (
+	KRaft     Mode = "kraft"
+	ZooKeeper Mode = "zookeeper"
+)
+
+// Snapshot is what a cluster said about itself.
+type Snapshot struct {
+	// Taken is when the last answer arrived, by the wall clock.
+	Taken     time.Time
+	ClusterID string
+	Mode      Mode
+	// Nodes is sorted by id, and Partitions by topic and number.
+	Nodes      []Node
+	Partitions []Partition
+	Topics     map[string]Topic
+	// Controller is the active controller. ControlLost says why there is none that works.
+	Controller  NodeID
+	ControlLost string
+	// Gaps are the questions that went unanswered. With any, the rest proves nothing healthy.
+	Gaps []Gap
+}
+
+// Gap is something that a snapshot should hold and does not.
+type Gap struct {
+	Reason string
+	// Needs names the ACL that the login lacks. It is empty when the answer was merely late.
+	Needs string
+}
+
+// Query says how to take a snapshot.
+type Query struct {
+	// Expect lists nodes that count as down when the cluster does not mention them.
+	Expect NodeIDs
+	// ForStop asks for the slower evidence that a stop needs: the ISRs as a second broker
+	// sees them, and a fetch by each voter after the question was asked.
+	ForStop bool
+}
+
+// Node finds a node by id.
+func (s *Snapshot) Node(id NodeID) (Node, bool) {
+	i, found := slices.BinarySearchFunc(s.Nodes, id, func(n Node, id NodeID) int { return cmp.Compare(n.ID, id) })
+	if !found {
+		return Node{ID: id}, false
+	}
+	return s.Nodes[i], true
+}
+
+// Partition finds a partition, or returns nil.
+func (s *Snapshot) Partition(id PartitionID) *Partition {
+	i, found := slices.BinarySearchFunc(s.Partitions, id, func(p Partition, id PartitionID) int { return p.Compare(id) })
+	if !found {
+		return nil
+	}
+	return &s.Partitions[i]
+}
+
+// NodeIDs lists the nodes for which keep is true.
+func (s *Snapshot) NodeIDs(keep func(Node) bool) NodeIDs {
+	var ids NodeIDs
+	for _, node := range s.Nodes {
+		if keep(node) {
+			ids = append(ids, node.ID)
+		}
+	}
+	return ids
+}
+
+// AllNodes lists every node, up or down.
+func (s *Snapshot) AllNodes() NodeIDs { return s.NodeIDs(func(Node) bool { return true }) }
+
+// Voters lists the members of the controller quorum. ZooKeeper mode has none.
+func (s *Snapshot) Voters() NodeIDs { return s.NodeIDs(func(n Node) bool { return n.Voter }) }
+
+// PartitionIDs lists the partitions for which keep is true.
+func (s *Snapshot) PartitionIDs(keep func(*Partition) bool) []PartitionID {
+	var ids []PartitionID
+	for i := range s.Partitions {
+		if p := &s.Partitions[i]; keep(p) {
+			ids = append(ids, p.PartitionID)
+		}
+	}
+	return ids
+}
+
+// InSync reports whether a replica is in the ISR and can be believed: its broker
+// answers now, and its log folder works.
+func (s *Snapshot) InSync(p *Partition, id NodeID) bool {
+	if !p.ISR.Has(id) || p.Offline.Has(id) {
+		return false
+	}
+	node, _ := s.Node(id)
+	return node.Serving()
+}
+
+// CountInSync counts the replicas for which InSync is true.
+func (s *Snapshot) CountInSync(p *Partition) int {
+	count := 0
+	for _, id := range p.ISR {
+		if s.InSync(p, id) {
+			count++
+		}
+	}
+	return count
+}
+
+// Sizes holds the bytes of each partition on one broker.
+type Sizes map[PartitionID]int64

@@ -1,0 +1,145 @@
+// Package gate decides whether nodes may stop. CanStop plays the stop out on a snapshot,
+// and Check says whether the cluster has recovered from the last one. Both are pure and
+// give their reasons as Risks.
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/words"
+)
+
+// Policy holds the exceptions that an operator asked for by name. The zero value has none.
+type Policy struct {
+	// AcceptDowntime names topics that may refuse writes, or be offline if they have one replica.
+	AcceptDowntime cluster.TopicFilter
+	// AllowDegraded lets a stop go ahead on an unhealthy cluster if it makes no partition worse.
+	AllowDegraded bool
+	// AcceptLastCopy names brokers that may stop while they hold a partition's only in-sync copy.
+	AcceptLastCopy cluster.NodeIDs
+}
+
+// CanStop reports what stopping nodes together would break, and what is wrong with the
+// cluster already. An empty result means that they may stop.
+func CanStop(s *cluster.Snapshot, policy Policy, nodes ...cluster.NodeID) Risks {
+	risks := slices.Concat(partitionRisks(s, policy, nodes), quorumRisks(s, nodes))
+	if policy.AllowDegraded {
+		return append(unreliable(s), risks...)
+	}
+	// The cluster's state comes first: it is the cause of most other risks.
+	return slices.Concat(Check(s, policy, Baseline{}), reassignments(s), risks)
+}
+
+// Blockers reports what waiting cannot cure for a roll that stops each of nodes in turn.
+func Blockers(s *cluster.Snapshot, policy Policy, nodes cluster.NodeIDs) Risks {
+	broken := map[Rule][]cluster.PartitionID{}
+	for i := range s.Partitions {
+		p := &s.Partitions[i]
+		stopsOne := func(id cluster.NodeID) bool { return nodes.Has(id) && s.InSync(p, id) }
+		if at := slices.IndexFunc(p.Replicas, stopsOne); at >= 0 {
+			if rule := judge(s, policy, p, p.Replicas[at:at+1]); rule == OnlyCopy || rule == NoSpareReplica {
+				broken[rule] = append(broken[rule], p.PartitionID)
+			}
+		}
+	}
+	return append(CanStop(s, policy).Lasting(), describe(policy, broken)...)
+}
+
+func partitionRisks(s *cluster.Snapshot, policy Policy, nodes cluster.NodeIDs) Risks {
+	broken := map[Rule][]cluster.PartitionID{}
+	for i := range s.Partitions {
+		p := &s.Partitions[i]
+		if rule := judge(s, policy, p, nodes); rule != "" {
+			broken[rule] = append(broken[rule], p.PartitionID)
+		}
+	}
+	return describe(policy, broken)
+}
+
+// judge returns the rule that the stop breaks for one partition, or "".
+func judge(s *cluster.Snapshot, policy Policy, p *cluster.Partition, nodes cluster.NodeIDs) Rule {
+	var lost cluster.NodeIDs
+	for _, id := range p.ISR {
+		// A silent broker is never counted as a survivor, but it is counted as a loss: it may
+		// be out of our reach alone, and still serving clients.
+		if node, _ := s.Node(id); nodes.Has(id) && node.Listed && !p.Offline.Has(id) {
+			lost = append(lost, id)
+		}
+	}
+	if len(lost) == 0 {
+		return ""
+	}
+	left := 0
+	for _, id := range p.ISR {
+		if !nodes.Has(id) && s.InSync(p, id) {
+			left++
+		}
+	}
+	replicas := p.ReplicationFactor()
+
+	var rule Rule
+	switch {
+	case left == 0 && replicas > 1:
+		if len(lost) == 1 && policy.AcceptLastCopy.Has(lost[0]) {
+			return ""
+		}
+		// Accepted downtime does not cover this: the copy may be the only one with the newest records.
+		return LastInSync
+	case left == 0:
+		rule = OnlyCopy
+	case left < p.MinISR && replicas <= p.MinISR:
+		rule = NoSpareReplica
+	case left < p.MinISR:
+		rule = BelowMinISR
+	case policy.AllowDegraded && left+len(lost) < replicas:
+		rule = FurtherDegrade
+	}
+	if rule != "" && policy.AcceptDowntime.Matches(p.Topic) {
+		return ""
+	}
+	return rule
+}
+
+func describe(policy Policy, broken map[Rule][]cluster.PartitionID) Risks {
+	accept := "add replicas, or accept the outage with " + acceptDowntime(policy, broken[OnlyCopy], broken[NoSpareReplica])
+	var risks Risks
+	for _, risk := range []Risk{
+		{Rule: OnlyCopy, Reason: "%s would go offline (replication factor 1)", Hint: accept, Lasting: true},
+		{Rule: NoSpareReplica, Reason: "%s would refuse writes (min ISR needs every replica)", Hint: accept, Lasting: true},
+		{Rule: LastInSync, Reason: "%s would be left with no in-sync copy"},
+		{Rule: BelowMinISR, Reason: "%s would fall under min ISR"},
+		{Rule: FurtherDegrade, Reason: "%s, already under-replicated, would lose another copy"},
+	} {
+		if risk.Partitions = broken[risk.Rule]; len(risk.Partitions) > 0 {
+			risk.Reason = fmt.Sprintf(risk.Reason, words.Count(len(risk.Partitions), "partition"))
+			risks = append(risks, risk)
+		}
+	}
+	return risks
+}
+
+func quorumRisks(s *cluster.Snapshot, nodes cluster.NodeIDs) Risks {
+	voters := s.Voters()
+	if !slices.ContainsFunc(voters, nodes.Has) || s.ControlLost != "" {
+		return nil
+	}
+	left := s.NodeIDs(func(n cluster.Node) bool { return n.Voter && n.Following && !nodes.Has(n.ID) })
+	needed := len(voters)/2 + 1
+	if QuorumPauses(s) {
+		// No stop can keep a majority, so the most that can be asked is that the other voter is ready.
+		needed = len(voters) - 1
+	}
+	if len(left) >= needed {
+		return nil
+	}
+	reason := fmt.Sprintf("the controller quorum would be lost: %d of %d voters would be left in step, and it needs %d", len(left), len(voters), needed)
+	return Risks{{Rule: QuorumLoss, Reason: reason}}
+}
+
+// QuorumPauses reports whether the quorum is too small to survive any voter's restart.
+func QuorumPauses(s *cluster.Snapshot) bool {
+	voters := len(s.Voters())
+	return voters == 1 || voters == 2
+}

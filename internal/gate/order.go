@@ -1,0 +1,50 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"kafkaops/internal/cluster"
+)
+
+// Turn is a node's place in a roll. Lower turns go first.
+type Turn int
+
+// The turns.
+const (
+	AlreadyDown Turn = iota
+	PlainBroker
+	FollowerController
+	ActiveController
+)
+
+// String gives the reason for the place.
+func (t Turn) String() string {
+	return [...]string{
+		"down already, so it goes first",
+		"not a controller",
+		"follower controller, before the active one",
+		"active controller, last so that control moves only once",
+	}[t]
+}
+
+// TurnOf says where a node belongs in a roll.
+func TurnOf(s *cluster.Snapshot, id cluster.NodeID) Turn {
+	switch node, _ := s.Node(id); {
+	case id == s.Controller:
+		return ActiveController
+	case !node.Up():
+		return AlreadyDown
+	case node.Voter:
+		return FollowerController
+	default:
+		return PlainBroker
+	}
+}
+
+// Order sorts nodes by turn, then by id.
+func Order(s *cluster.Snapshot, nodes cluster.NodeIDs) cluster.NodeIDs {
+	return slices.SortedFunc(slices.Values(nodes), func(a, b cluster.NodeID) int {
+		return cmp.Or(cmp.Compare(TurnOf(s, a), TurnOf(s, b)), cmp.Compare(a, b))
+	})
+}

@@ -1,0 +1,72 @@
+package health
+
+import (
+	"slices"
+
+	"kafkaops/internal/cluster"
+)
+
+// Problem is one of the four conditions that kafka-topics can filter by.
+type Problem string
+
+// The problems, as JSON spells them.
+const (
+	UnderReplicated Problem = "under-replicated"
+	AtMinISR        Problem = "at-min-isr"
+	UnderMinISR     Problem = "under-min-isr"
+	Unavailable     Problem = "unavailable"
+)
+
+// AllProblems lists the problems, the worst first.
+var AllProblems = []Problem{Unavailable, UnderMinISR, UnderReplicated, AtMinISR}
+
+// Phrase completes "3 partitions …".
+func (p Problem) Phrase() string {
+	switch p {
+	case AtMinISR:
+		return "at min ISR"
+	case UnderMinISR:
+		return "under min ISR"
+	default:
+		return string(p)
+	}
+}
+
+// Status is how bad the problem is.
+func (p Problem) Status() Status {
+	if p == Unavailable || p == UnderMinISR {
+		return Critical
+	}
+	return Warning
+}
+
+// Problems applies the rules of Kafka's TopicCommand, quirks included: only counts are
+// compared, and min ISR is not capped at the replica count.
+func Problems(s *cluster.Snapshot, p *cluster.Partition) []Problem {
+	var problems []Problem
+	if len(p.ISR) < p.ReplicationFactor() {
+		problems = append(problems, UnderReplicated)
+	}
+	if p.MinISR > 0 && len(p.ISR) == p.MinISR {
+		problems = append(problems, AtMinISR)
+	}
+	if p.Leader == cluster.NoNode || len(p.ISR) < p.MinISR {
+		problems = append(problems, UnderMinISR)
+	}
+	if leader, _ := s.Node(p.Leader); !leader.Listed {
+		problems = append(problems, Unavailable)
+	}
+	return problems
+}
+
+// Sick is a partition with at least one problem.
+type Sick struct {
+	*cluster.Partition
+	Problems []Problem
+}
+
+// Has reports whether the partition has that problem.
+func (s Sick) Has(problem Problem) bool { return slices.Contains(s.Problems, problem) }
+
+// builtAtMinISR is true when min ISR equals the replica count and nothing is missing.
+func (s Sick) builtAtMinISR() bool { return len(s.Problems) == 1 && s.Has(AtMinISR) }

@@ -1,0 +1,240 @@
+// Package kafka is the one place that talks to brokers. Client.Observe takes a
+// cluster.Snapshot; the other methods are the few reads and writes that operations need.
+// Every request goes to a broker chosen here, under a deadline, and nothing is cached
+// but addresses.
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+)
+
+// DefaultTimeout bounds one snapshot or one admin request.
+const DefaultTimeout = 10 * time.Second
+
+// Client reaches one cluster. It is safe for concurrent use.
+type Client struct {
+	lines     *lines
+	bootstrap []string
+	timeout   time.Duration
+
+	mu sync.Mutex
+	// clusterID is the one asked for, or else the first one seen.
+	clusterID string
+	// brokers outlives a broker's place in Metadata, so that the cluster stays in reach
+	// while its only bootstrap server restarts.
+	brokers map[cluster.NodeID]endpoint
+}
+
+type endpoint struct {
+	host string
+	port int32
+	rack string
+}
+
+func (e endpoint) address() string { return net.JoinHostPort(e.host, strconv.Itoa(int(e.port))) }
+
+// New checks the options. It does not connect yet.
+func New(options Options, timeout time.Duration) (*Client, error) {
+	connection, err := options.connection()
+	if err != nil {
+		return nil, err
+	}
+	// The callers' deadlines rule, so franz-go's own must not end a request sooner.
+	patience := min(max(timeout, time.Second), 15*time.Minute)
+	return &Client{
+		lines:     &lines{options: append(connection, kgo.RequestTimeoutOverhead(patience)), idle: map[string][]*kgo.Client{}},
+		bootstrap: options.Bootstrap,
+		timeout:   timeout,
+		clusterID: options.ClusterID,
+		brokers:   map[cluster.NodeID]endpoint{},
+	}, nil
+}
+
+// Close ends the client's connections.
+func (c *Client) Close() { c.lines.close() }
+
+// roster is one broker's list of the live brokers.
+type roster struct {
+	from       line
+	clusterID  string
+	controller cluster.NodeID
+	brokers    map[cluster.NodeID]endpoint
+}
+
+func newRoster(from line, resp *kmsg.MetadataResponse) roster {
+	r := roster{from: from, clusterID: text(resp.ClusterID), controller: cluster.NodeID(resp.ControllerID), brokers: map[cluster.NodeID]endpoint{}}
+	for _, broker := range resp.Brokers {
+		r.brokers[cluster.NodeID(broker.NodeID)] = endpoint{broker.Host, broker.Port, text(broker.Rack)}
+	}
+	return r
+}
+
+func (r roster) lists(id cluster.NodeID) bool {
+	_, listed := r.brokers[id]
+	return listed
+}
+
+// askRoster sends the cheapest request that proves a broker of this cluster is answering.
+func (c *Client) askRoster(ctx context.Context, to line) (roster, error) {
+	req := kmsg.NewPtrMetadataRequest()
+	req.Topics = []kmsg.MetadataRequestTopic{}
+	resp, err := req.RequestWith(ctx, to)
+	if err != nil {
+		return roster{}, err
+	}
+	r := newRoster(to, resp)
+	if len(r.brokers) == 0 {
+		return roster{}, fmt.Errorf("the broker is still starting")
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.clusterID == "" {
+		c.clusterID = r.clusterID
+	}
+	if r.clusterID != c.clusterID {
+		return roster{}, fault.New(fault.Refused, "%s belongs to cluster %s, not to %s", to.address, r.clusterID, c.clusterID).
+			WithHint("check the bootstrap servers and cluster_id")
+	}
+	maps.Copy(c.brokers, r.brokers)
+	return r, nil
+}
+
+// enter asks several addresses at once and returns the first roster, so that a dead or slow
+// broker costs nothing.
+func (c *Client) enter(ctx context.Context, except ...string) (roster, error) {
+	type reply struct {
+		address string
+		roster  roster
+		err     error
+	}
+	addresses := slices.DeleteFunc(c.entrances(), func(address string) bool { return slices.Contains(except, address) })
+	replies := make(chan reply, len(addresses))
+	for _, address := range addresses {
+		go func() {
+			// The losers finish in their own time, which keeps their connections for the next request.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.timeout)
+			defer cancel()
+			r, err := c.askRoster(ctx, c.lines.to(address))
+			replies <- reply{address, r, err}
+		}()
+	}
+
+	failures := map[string]error{}
+	for len(failures) < len(addresses) && ctx.Err() == nil {
+		select {
+		case got := <-replies:
+			if got.err == nil {
+				return got.roster, nil
+			}
+			failures[got.address] = got.err
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() == context.Canceled {
+		return roster{}, ctx.Err()
+	}
+	return roster{}, unreachable(addresses, failures)
+}
+
+// entrances lists the bootstrap servers and a few brokers seen earlier.
+func (c *Client) entrances() []string {
+	const enough = 5
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	addresses := slices.Clone(c.bootstrap)
+	for _, broker := range c.brokers { // in random order, so that no dead few are always chosen
+		if len(addresses) < len(c.bootstrap)+enough {
+			addresses = append(addresses, broker.address())
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
+}
+
+func unreachable(addresses []string, failures map[string]error) error {
+	err := fault.New(fault.Unreachable, "cannot reach the cluster").
+		WithHint("check the addresses, and that the brokers are running")
+	for _, address := range addresses {
+		failure, failed := failures[address]
+		if !failed {
+			failure = errNoReply
+		}
+		if known := fault.Of(failure); known.Kind != fault.Failed {
+			return known
+		}
+		err.Details = append(err.Details, address+": "+failure.Error())
+	}
+	return err
+}
+
+// endpointOf returns where a broker was last seen.
+func (c *Client) endpointOf(id cluster.NodeID) (endpoint, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	at, known := c.brokers[id]
+	return at, known
+}
+
+func (c *Client) lineTo(id cluster.NodeID) (line, error) {
+	at, known := c.endpointOf(id)
+	if !known {
+		return line{}, fmt.Errorf("broker %s is not in the broker list", id)
+	}
+	return c.lines.to(at.address()), nil
+}
+
+// mode asks which APIs a broker serves: only KRaft brokers offer DescribeQuorum.
+func mode(ctx context.Context, to line) (cluster.Mode, error) {
+	resp, err := apiVersions(ctx, to)
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(resp.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool { return k.ApiKey == kmsg.DescribeQuorum.Int16() }) {
+		return cluster.KRaft, nil
+	}
+	return cluster.ZooKeeper, nil
+}
+
+func apiVersions(ctx context.Context, to line) (*kmsg.ApiVersionsResponse, error) {
+	req := kmsg.NewPtrApiVersionsRequest()
+	req.ClientSoftwareName, req.ClientSoftwareVersion = clientName, "1"
+	resp, err := req.RequestWith(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	return resp, codeError(resp.ErrorCode, nil)
+}
+
+// controllerLine returns the line for requests that the controller answers. Any KRaft broker
+// forwards them; in ZooKeeper mode they must go to the controller itself.
+func (c *Client) controllerLine(r roster, m cluster.Mode) (line, error) {
+	if m == cluster.KRaft {
+		return r.from, nil
+	}
+	controller, listed := r.brokers[r.controller]
+	if !listed {
+		return line{}, fmt.Errorf("no broker is the controller")
+	}
+	return c.lines.to(controller.address()), nil
+}
+
+func text(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}

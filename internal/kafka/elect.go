@@ -1,0 +1,74 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/cluster"
+)
+
+// recordsPerRequest stays well under the 10,000 records that a KRaft controller writes for one request.
+const recordsPerRequest = 2000
+
+// ElectPreferred asks that each partition's first replica lead it. Only a later snapshot
+// shows that it does. An empty list elects nothing.
+func (c *Client) ElectPreferred(ctx context.Context, partitions []cluster.PartitionID) error {
+	var firstErr error
+	for chunk := range slices.Chunk(partitions, recordsPerRequest) {
+		err := c.withController(ctx, func(ctx context.Context, controller line) error { return c.elect(ctx, controller, chunk) })
+		if firstErr == nil {
+			firstErr = failure("elect leaders", aclAlterCluster, err)
+		}
+	}
+	return firstErr
+}
+
+// MayElect checks the login's right to elect leaders, by asking for a partition that does not exist.
+func (c *Client) MayElect(ctx context.Context) error {
+	return c.ElectPreferred(ctx, []cluster.PartitionID{{Topic: madeUpTopic()}})
+}
+
+func (c *Client) elect(ctx context.Context, controller line, partitions []cluster.PartitionID) error {
+	req := kmsg.NewPtrElectLeadersRequest()
+	req.TimeoutMillis = int32(c.timeout.Milliseconds())
+	for topic, indexes := range byTopic(partitions) {
+		req.Topics = append(req.Topics, kmsg.ElectLeadersRequestTopic{Topic: topic, Partitions: indexes})
+	}
+	resp, err := req.RequestWith(ctx, controller)
+	if err != nil {
+		return err
+	}
+	for _, topic := range resp.Topics {
+		for _, p := range topic.Partitions {
+			err := codeError(p.ErrorCode, p.ErrorMessage)
+			if err != nil && !errors.Is(err, kerr.ElectionNotNeeded) && !errors.Is(err, kerr.UnknownTopicOrPartition) {
+				return fmt.Errorf("%s: %w", cluster.PartitionID{Topic: topic.Topic, Index: p.Partition}, err)
+			}
+		}
+	}
+	return codeError(resp.ErrorCode, nil)
+}
+
+// withController finds the way to the controller afresh, and runs do within the client's timeout.
+func (c *Client) withController(ctx context.Context, do func(context.Context, line) error) error {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	entry, err := c.enter(ctx)
+	if err != nil {
+		return err
+	}
+	m, err := mode(ctx, entry.from)
+	if err != nil {
+		return err
+	}
+	controller, err := c.controllerLine(entry, m)
+	if err != nil {
+		return err
+	}
+	return do(ctx, controller)
+}
