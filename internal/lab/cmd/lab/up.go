@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"kafkaops/internal/lab"
+)
+
+const upInstructions = `
+In another terminal:
+  export KAFKAOPS_CONFIG_FILE=%s
+  bin/kafka-health
+  bin/kafka-roll --check-count 2 --check-interval 1s
+
+To break something:
+  ssh -F %s node%d sudo service kafka stop
+
+Ctrl-C removes the cluster.
+`
+
+func up(ctx context.Context, args []string) error {
+	var spec lab.Spec
+	flags := flag.NewFlagSet("up", flag.ContinueOnError)
+	flags.StringVar(&spec.Version, "version", lab.DefaultVersion, "")
+	flags.StringVar((*string)(&spec.Mode), "mode", "", "")
+	flags.IntVar(&spec.Brokers, "brokers", 0, "")
+	flags.IntVar(&spec.Controllers, "controllers", 0, "")
+	if err := parse(flags, args); err != nil {
+		return err
+	}
+	return withCluster(ctx, spec, func(cluster *lab.Cluster) error {
+		fmt.Printf(upInstructions, shellescape.Quote(cluster.ConfigFile()), shellescape.Quote(cluster.SSHConfig()), lab.FirstBroker)
+		<-ctx.Done()
+		return nil
+	})
+}
