@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
 	"unicode/utf8"
@@ -24,7 +25,8 @@ func addProperties(options *kafka.Options, path string) error {
 	if !utf8.Valid(text) {
 		loader.Encoding = properties.ISO_8859_1
 	}
-	loaded, err := loader.LoadBytes(text)
+	// The library does not continue a line whose backslash comes before CRLF, as a JAAS entry's may.
+	loaded, err := loader.LoadBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
 	if err != nil {
 		return fault.New(fault.Usage, "%s: %w", path, err).
 			WithHint("write one KEY=VALUE a line, and double each backslash")

@@ -25,7 +25,7 @@ type liveBar struct {
 }
 
 func showBar(w io.Writer, state barState) *liveBar {
-	live := &liveBar{container: mpb.New(mpb.WithOutput(w), mpb.WithAutoRefresh())}
+	live := &liveBar{container: mpb.New(mpb.WithOutput(w), mpb.WithAutoRefresh(), mpb.ForceTTY())}
 	live.state.Store(&state)
 	track := mpb.BarStyle().Build()
 	fill := func(w io.Writer, stats decor.Statistics) error {

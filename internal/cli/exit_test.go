@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"kafkaops/internal/fault"
+)
+
+func failWith(err error) Action { return func(context.Context, *Invocation) error { return err } }
+
+func TestStatuses(t *testing.T) {
+	for name, c := range map[string]struct {
+		action               Action
+		standard, monitoring Status
+	}{
+		"plain":       {failWith(errors.New("x")), 1, 3},
+		"usage":       {failWith(fault.New(fault.Usage, "x")), 2, 3},
+		"refused":     {failWith(fault.New(fault.Refused, "x")), 3, 3},
+		"unreachable": {failWith(fmt.Errorf("wrapped: %w", fault.New(fault.Unreachable, "x"))), 3, 2},
+		"denied":      {failWith(fault.New(fault.Denied, "x")), 3, 3},
+		"interrupted": {failWith(context.Canceled), 130, 130},
+		"chosen":      {failWith(ExitWith(4, errors.New("x"))), 4, 4},
+		"panic":       {func(context.Context, *Invocation) error { panic("x") }, 1, 3},
+		"refused after a change": {func(_ context.Context, inv *Invocation) error {
+			inv.MarkChanged()
+			return fault.New(fault.Refused, "x")
+		}, 1, 3},
+	} {
+		for scheme, want := range map[Scheme]Status{Standard: c.standard, Monitoring: c.monitoring} {
+			s := session{scheme: scheme, action: c.action}
+			if s.run(""); s.status != want || !strings.HasPrefix(s.stderr, "kafka-try: ") {
+				t.Errorf("%s in scheme %d: status %d, %q", name, scheme, s.status, s.stderr)
+			}
+		}
+	}
+}
+
+func TestExitIsSilent(t *testing.T) {
+	s := session{action: failWith(Exit(5))}
+	if s.run("-o json"); s.status != 5 || s.stdout+s.stderr != "" {
+		t.Errorf("status %d, printed %q", s.status, s.stdout+s.stderr)
+	}
+}
+
+func TestFailureAsTextAndJSON(t *testing.T) {
+	s := session{action: failWith(fault.New(fault.Refused, "cannot stop <1>").WithDetails("a\x1b[0m\nb").WithHint("wait"))}
+	s.run("apply x -o json")
+	if want := "kafka-try: cannot stop <1>\n  a\\x1b[0m\n  b\nhint: wait\n"; s.stderr != want {
+		t.Errorf("got %q, want %q", s.stderr, want)
+	}
+	contains(t, s.stdout, `{"schema":1,"time":"`,
+		`"event":"error","kind":"refused","error":"cannot stop <1>","details":["a\u001b[0m\nb"],"hint":"wait","changed":false}`)
+}
+
+func TestUsageErrorIsJSONToo(t *testing.T) {
+	contains(t, new(session).run("--bogus --output json").stdout,
+		`"kind":"usage","error":"unknown flag --bogus","details":[],"hint":"see 'kafka-try --help'"}`)
+}
+
+func TestNothingFollowsAPrintedResult(t *testing.T) {
+	s := session{action: func(_ context.Context, inv *Invocation) error {
+		inv.MarkResultPrinted()
+		return errors.New("broke")
+	}}
+	if s.run("-o json"); s.stdout != "" || s.status != StatusFailed {
+		t.Errorf("status %d, printed %q", s.status, s.stdout)
+	}
+}
+
+func TestALostResultIsAFailure(t *testing.T) {
+	for cause, want := range map[error]Status{syscall.ENOSPC: StatusFailed, syscall.EPIPE: StatusOK} {
+		reader, stdout := io.Pipe()
+		_ = reader.CloseWithError(cause)
+		streams := Streams{Out: stdout, Err: io.Discard, Getenv: os.Getenv}
+		if got := new(session).program().Run(t.Context(), []string{"kafka-try", "--version"}, streams); got != want {
+			t.Errorf("%v gave status %d", cause, got)
+		}
+	}
+}
+
+const childVariable = "KAFKAOPS_TEST_SIGNAL_CHILD"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(childVariable) == "" {
+		os.Exit(m.Run())
+	}
+	program := Program{Command: Command{Name: "child", Action: func(ctx context.Context, inv *Invocation) error {
+		inv.Out.Linef("into a closed pipe")
+		inv.Err.Linef("working")
+		<-ctx.Done()
+		inv.Err.Linef("cleaning up")
+		_, err := io.Copy(io.Discard, inv.Streams.In)
+		return errors.Join(ctx.Err(), err)
+	}}}
+	program.Main()
+}
+
+func TestSignalsLetTheCleanUpFinish(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0])
+	child.Env = append(os.Environ(), childVariable+"=1")
+	unread, stdout, err := os.Pipe()
+	must(err)
+	must(unread.Close())
+	child.Stdout = stdout
+	stdin, err := child.StdinPipe()
+	must(err)
+	stderr, err := child.StderrPipe()
+	must(err)
+	must(child.Start())
+	must(stdout.Close())
+
+	lines := bufio.NewScanner(stderr)
+	expect := func(want string) {
+		t.Helper()
+		if !lines.Scan() || !strings.Contains(lines.Text(), want) {
+			t.Fatalf("got %q, want %q", lines.Text(), want)
+		}
+	}
+	expect("working")
+	must(child.Process.Signal(syscall.SIGTERM))
+	expect("cleaning up")
+	must(child.Process.Signal(syscall.SIGINT))
+	expect("still ending safely")
+	must(stdin.Close())
+	expect("interrupted")
+	if err := child.Wait(); child.ProcessState.ExitCode() != int(StatusInterrupted) {
+		t.Errorf("the child ended with %v", err)
+	}
+}

@@ -1,0 +1,45 @@
+package textfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func write(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestEncodings(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                      "",
+		"aé":                    "aé",
+		"\xef\xbb\xbfaé":        "aé",
+		"\xff\xfea\x00\xe9\x00": "aé",
+		"\xfe\xff\x00a\x00\xe9": "aé",
+		"Latin-1 is kept: \xe9": "Latin-1 is kept: \xe9",
+	} {
+		if got, err := Read(write(t, content)); err != nil || string(got) != want {
+			t.Errorf("%q read as %q, %v", content, got, err)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	huge := write(t, "")
+	if err := os.Truncate(huge, maxSize+1); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]error{huge: ErrTooLarge, huge + ".missing": fs.ErrNotExist} {
+		if _, err := Read(path); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
