@@ -79,7 +79,9 @@ func (inv Inventory) Resolve(id cluster.NodeID, discoveredHost string, dedicated
 	if dedicatedController {
 		s = s.over(inv.Controllers)
 	}
-	s = s.over(inv.Cluster).over(Settings{
+	s = s.over(inv.Cluster)
+	s.Target.Name = strings.ReplaceAll(s.Target.Name, idPlaceholder, fmt.Sprint(int32(id)))
+	s = s.over(Settings{
 		Target:  Target{Name: discoveredHost, Executor: SSH},
 		Service: Service{Stop: DefaultStop, Start: DefaultStart},
 	})
@@ -97,7 +99,6 @@ func (inv Inventory) Resolve(id cluster.NodeID, discoveredHost string, dedicated
 	}
 
 	n := Node{ID: id, Settings: s}
-	n.Target.Name = strings.ReplaceAll(s.Target.Name, idPlaceholder, fmt.Sprint(int32(id)))
 	n.Service = Service{n.Fill(s.Service.Stop), n.Fill(s.Service.Start), n.Fill(s.Service.Status), n.Fill(s.Service.Logs)}
 	paths := n.replacer(n.Target.Name)
 	n.Install = Install{paths.Replace(s.Install.Link), paths.Replace(s.Install.Properties)}
@@ -135,7 +136,7 @@ func (t Target) machine() string {
 	if t.Executor == Local {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d", strings.ToLower(strings.TrimSuffix(t.Name, ".")), cmp.Or(t.SSH.Port, 22))
+	return fmt.Sprintf("%s:%d", strings.ToLower(strings.TrimSuffix(t.Name, ".")), cmp.Or(t.SSH.Port, defaultPort))
 }
 
 // label names the target in messages.

@@ -36,10 +36,14 @@ func (r *Runner) runLocal(ctx context.Context, c Command) (Result, error) {
 	}()
 	defer closeAll(stdin)
 
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	exited := make(chan struct{})
+	var waitErr error
+	go func() {
+		waitErr = cmd.Wait()
+		close(exited)
+	}()
 	select {
-	case err = <-exited:
+	case <-exited:
 	case err := <-inputFailed:
 		r.endGroup(cmd, exited)
 		return Result{}, fault.New(fault.Failed, "%w on this host: %w", ErrEndNotSeen, err)
@@ -48,7 +52,7 @@ func (r *Runner) runLocal(ctx context.Context, c Command) (Result, error) {
 		return Result{}, abandoned(ctx, "this host")
 	}
 	if cmd.ProcessState == nil {
-		return Result{}, fault.New(fault.Failed, "%w on this host: %w", ErrEndNotSeen, err)
+		return Result{}, fault.New(fault.Failed, "%w on this host: %w", ErrEndNotSeen, waitErr)
 	}
 	out.settle(r.timing.quiet)
 	if wait, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
@@ -58,7 +62,7 @@ func (r *Runner) runLocal(ctx context.Context, c Command) (Result, error) {
 }
 
 // endGroup ends a command and its children, politely at first.
-func (r *Runner) endGroup(cmd *exec.Cmd, exited <-chan error) {
+func (r *Runner) endGroup(cmd *exec.Cmd, exited <-chan struct{}) {
 	signalGroup(cmd, syscall.SIGTERM)
 	select {
 	case <-exited:

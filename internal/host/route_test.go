@@ -1,0 +1,122 @@
+package host
+
+import (
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+
+	glider "github.com/gliderlabs/ssh"
+
+	"kafkaops/internal/fault"
+)
+
+func TestConfigIsReadAsOpenSSHReadsIt(t *testing.T) {
+	t.Parallel()
+	for config, wantUser := range map[string]string{
+		"Host k1\n User a\nHost *\n User b":                          "a",
+		"Host other\tk1 # comment\n\tuser = \"a b\"\r\n":             "a b",
+		"Host k* !k1\n User a":                                       "system",
+		"Host k1?\n User a":                                          "system",
+		"Host k1\n User a#b":                                         "a#b",
+		"Include conf.d/*\nUser a":                                   "included",
+		"Host other\n Include conf.d/*":                              "system",
+		"Include ~/.ssh/elsewhere\nUser a":                           "a",
+		"HostName %h.example\nMatch host x,*.example\n User a":       "a",
+		"HostName real\nMatch host k1\n User a":                      "system",
+		"HostName real\nMatch originalhost k1 !host other\n User a":  "a",
+		"Match final all\n User a":                                   "system",
+		"Match exec true\n ForwardAgent yes":                         "system",
+		"Match exec true host other\n User a":                        "system",
+		"User a\nMatch exec true\n User b\nMatch all\n Unknown 'key": "a",
+	} {
+		t.Run(config, func(t *testing.T) {
+			o := newOperator(t)
+			appendTo(o.path(".ssh/config"), config)
+			appendTo(o.path(".ssh/conf.d/kafka"), "Host k1\nUser included")
+			appendTo(o.path(".ssh/elsewhere"), "Host other\nUser elsewhere")
+			appendTo(o.path("etc/ssh_config"), "User system")
+			if got := must(o.runner().routeTo(Target{Name: "k1"})).user; got != wantUser {
+				t.Errorf("got user %q, want %q", got, wantUser)
+			}
+		})
+	}
+}
+
+func TestBadConfigIsExplained(t *testing.T) {
+	t.Parallel()
+	for config, mention := range map[string]string{
+		"\nMatch exec vpn-down\n ProxyJump b": "config:2: Match exec",
+		"Port ssh":                            "not a number",
+		"User":                                "config:1: user has no value",
+		`IdentityFile "a`:                     "quote",
+		"ConnectTimeout soon":                 "not a time",
+		"Include config":                      "nested",
+		"ProxyJump bastion":                   "loops",
+	} {
+		t.Run(config, func(t *testing.T) {
+			o := newOperator(t)
+			o.config("%s", config)
+			_, err := o.runner().routeTo(Target{Name: "k1"})
+			wantFault(t, err, fault.Usage, mention)
+		})
+	}
+}
+
+func TestFlagsBeatTheFileThatTheyName(t *testing.T) {
+	o := newOperator(t)
+	o.config("HostName wrong")
+	appendTo(o.path("other"), "User a\nPort 1\nMatch final user b\nIdentityFile ~/%r@%h:%p\nUserKnownHostsFile ${HOME}/a \"~/b c\"\nGlobalKnownHostsFile none")
+	rt := must(o.runner().routeTo(Target{Name: "k1", SSH: SSHOptions{ConfigFile: o.path("other"), User: "b", Port: 2}}))
+	if !slices.Equal(rt.identities, []string{o.path("b@k1:2")}) || !slices.Equal(rt.knownHosts, []string{o.path("a"), o.path("b c")}) {
+		t.Errorf("got %+v", rt)
+	}
+	_, err := o.runner().routeTo(Target{Name: "k1", SSH: SSHOptions{ConfigFile: o.path("misspelt")}})
+	wantFault(t, err, fault.Usage, "misspelt")
+}
+
+func forwardingTo(next ...*server) func(*server) {
+	return func(s *server) {
+		s.LocalPortForwardingCallback = func(_ glider.Context, host string, port uint32) bool {
+			return slices.ContainsFunc(next, func(n *server) bool { return n.address() == net.JoinHostPort(host, strconv.Itoa(int(port))) })
+		}
+	}
+}
+
+func TestProxyJumpChain(t *testing.T) {
+	o := newOperator(t)
+	first, second, barred := o.server(), o.server(), o.server()
+	inner := o.server(forwardingTo(first, second))
+	outer := o.server(forwardingTo(inner))
+	o.config("Host outer\n Port %d\nHost outer inner\n HostName 127.0.0.1\nHost 127.0.0.1\n ProxyJump outer,ops@inner:%d", outer.port, inner.port)
+	r := o.runner()
+	for _, s := range []*server{first, second} {
+		o.wantOutput(r, s.target(), Command{Line: "echo $HOME"}, s.dir+"\n")
+	}
+	wantFault(t, r.Check(o.ctx(), barred.target()), fault.Refused, "jump host inner does not forward")
+	if connections, _ := outer.counts(); connections != 1 {
+		t.Errorf("the jump host got %d connections", connections)
+	}
+
+	outer.dropConnections()
+	o.wantOutput(r, first.target(), Command{Line: "echo again"}, "again\n")
+	closeAll(second)
+	wantFault(t, r.Check(o.ctx(), second.target()), fault.Unreachable, "through the jump host inner")
+}
+
+func TestProxyCommand(t *testing.T) {
+	o := newOperator(t)
+	s := o.server()
+	o.config("Host broken\n ProxyCommand echo no tunnel to %%h >&2\nHost k1\n HostName 127.0.0.1\n ProxyCommand %s=%%h:%%p %s", proxyVar, must(os.Executable()))
+	o.wantLogin(Target{Name: "k1", SSH: SSHOptions{Port: s.port}, NoSudo: true})
+	wantFault(t, o.runner().Check(o.ctx(), Target{Name: "broken"}), fault.Unreachable, "no tunnel to broken")
+}
+
+func TestOddHostNamesNeverReachAShell(t *testing.T) {
+	o := newOperator(t)
+	o.config(`ProxyCommand echo "%%h"`)
+	for _, name := range []string{"k1;k2", "$(true)", "-k1", "k1 k2", "../k1", "k1\n", ""} {
+		wantFault(t, o.runner().Check(o.ctx(), Target{Name: name}), fault.Refused, "is not a host name")
+	}
+}

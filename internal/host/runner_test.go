@@ -1,0 +1,177 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"kafkaops/internal/fault"
+)
+
+func onBothExecutors(t *testing.T, test func(*operator, Target)) {
+	t.Parallel()
+	t.Run("local", func(t *testing.T) { test(newOperator(t), Target{Executor: Local}) })
+	t.Run("ssh", func(t *testing.T) {
+		o := newOperator(t)
+		test(o, o.server().target())
+	})
+}
+
+// whileExists is a shell loop that ends when the test's folder is removed.
+func whileExists(dir string) string { return "while [ -d " + dir + " ]; do sleep 0.02; done" }
+
+func TestStatusAndStreamsAreAResult(t *testing.T) {
+	onBothExecutors(t, func(o *operator, target Target) {
+		got, err := o.runner().Run(o.ctx(), target, Command{Line: "cat; echo bad >&2; exit 3", Stdin: strings.NewReader("in")})
+		if want := (Result{Status: 3, Stdout: "in", Stderr: "bad\n"}); err != nil || got != want {
+			o.Errorf("got %+v, %v", got, err)
+		}
+	})
+}
+
+func TestCaptureKeepsTheEnd(t *testing.T) {
+	onBothExecutors(t, func(o *operator, target Target) {
+		got := must(o.runner().Run(o.ctx(), target, Command{Line: "head -c 3000000 /dev/zero; echo end"}))
+		if len(got.Stdout) != captureLimit || !strings.HasSuffix(got.Stdout, "end\n") || !got.Truncated {
+			o.Errorf("got %d bytes, truncated %t", len(got.Stdout), got.Truncated)
+		}
+	})
+}
+
+func TestBackgroundChildNeitherHangsRunNorDies(t *testing.T) {
+	onBothExecutors(t, func(o *operator, target Target) {
+		gate := o.path("gate")
+		check(os.Mkdir(gate, 0o700))
+		line := "(" + whileExists(gate) + "; echo late; touch " + o.path("alive") + ") & echo started"
+		o.wantOutput(o.runner(), target, Command{Line: line}, "started\n")
+		check(os.Remove(gate))
+		o.await("the child to write", func() bool { return exists(o.path("alive")) })
+	})
+}
+
+func TestCancelEndsTheWait(t *testing.T) {
+	onBothExecutors(t, func(o *operator, target Target) {
+		ctx, cancel := context.WithCancel(o.ctx())
+		done := o.start(ctx, o.runner(), target)
+		cancel()
+		wantFault(o, <-done, fault.Interrupted, ErrEndNotSeen.Error())
+	})
+}
+
+func TestBrokenInputIsAnError(t *testing.T) {
+	onBothExecutors(t, func(o *operator, target Target) {
+		input := io.MultiReader(strings.NewReader("half"), iotest.ErrReader(errors.New("disk failed")))
+		_, err := o.runner().Run(o.ctx(), target, Command{Line: "cat", Stdin: input})
+		wantFault(o, err, fault.Failed, "disk failed")
+	})
+}
+
+// start returns once a command that does not end by itself is running.
+func (o *operator) start(ctx context.Context, r *Runner, target Target) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		_, err := r.Run(ctx, target, Command{Line: "touch " + o.path("running") + "; " + whileExists(o.home)})
+		done <- err
+	}()
+	o.await("the command to start", func() bool { return exists(o.path("running")) })
+	return done
+}
+
+func TestLocalCommandHasItsOwnProcessGroup(t *testing.T) {
+	o := newOperator(t)
+	child := must(o.runner().Run(o.ctx(), Target{Executor: Local}, Command{Line: "(" + whileExists(o.home) + ") >/dev/null 2>&1 & printf $!"}))
+	if must(syscall.Getpgid(must(strconv.Atoi(child.Stdout)))) == syscall.Getpgrp() {
+		t.Error("Ctrl-C at the terminal would reach the command")
+	}
+}
+
+func TestLocalEnvironmentHasNoSecrets(t *testing.T) {
+	t.Setenv(sudoPasswordVar, "secret")
+	got := must(NewRunner(Options{}).Run(t.Context(), Target{Executor: Local},
+		Command{Line: "echo $NODE$" + sudoPasswordVar + "; kill -9 $$", Env: []string{"NODE=7"}}))
+	if want := (Result{Status: 137, Stdout: "7\n"}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestConnectionIsSharedUntilForgotten(t *testing.T) {
+	o := newOperator(t)
+	s, r := o.server(), o.runner()
+	var runs sync.WaitGroup
+	for range 5 {
+		runs.Go(func() { check(r.Check(o.ctx(), s.target())) })
+	}
+	runs.Wait()
+	r.Forget(s.target())
+	o.wantOutput(r, s.target(), Command{Line: "true"}, "")
+	if connections, terminals := s.counts(); connections != 2 || terminals != 0 {
+		t.Errorf("got %d connections and %d terminals, want 2 and 0", connections, terminals)
+	}
+}
+
+func TestForgetFindsAHostThatMoved(t *testing.T) {
+	o := newOperator(t)
+	r, target := o.runner(), Target{Name: "k1", NoSudo: true}
+	for _, s := range []*server{o.server(), o.server()} {
+		check(os.RemoveAll(o.path(".ssh/config")))
+		o.config("HostName 127.0.0.1\nPort %d", s.port)
+		o.wantOutput(r, target, Command{Line: "echo $HOME"}, s.dir+"\n")
+		r.Forget(target)
+	}
+}
+
+func TestDeadConnectionIsRedialled(t *testing.T) {
+	t.Parallel()
+	for name, kill := range map[string]func(*server){"closed": (*server).dropConnections, "silent": func(s *server) { s.frozen.Store(true) }} {
+		t.Run(name, func(t *testing.T) {
+			o := newOperator(t)
+			o.config("ConnectTimeout 2")
+			s, r := o.server(), o.runner()
+			o.wantOutput(r, s.target(), Command{Line: "echo 1"}, "1\n")
+			kill(s)
+			o.wantOutput(r, s.target(), Command{Line: "echo 2"}, "2\n")
+			if got := s.received(); len(got) != 2 {
+				t.Errorf("received %q", got)
+			}
+		})
+	}
+}
+
+func TestLostCommandIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	for name, kill := range map[string]func(*server){"closed": (*server).dropConnections, "silent": func(s *server) { s.frozen.Store(true) }} {
+		t.Run(name, func(t *testing.T) {
+			o := newOperator(t)
+			o.config("ServerAliveInterval 1\nServerAliveCountMax 1")
+			s, r := o.server(), o.runner()
+			o.wantOutput(r, s.target(), Command{Line: "true"}, "")
+			done := o.start(o.ctx(), r, s.target())
+			kill(s)
+			err := <-done
+			wantFault(t, err, fault.Failed, "connection was lost")
+			if got := s.received(); len(got) != 2 || !errors.Is(err, ErrEndNotSeen) {
+				t.Errorf("received %q; got %v", got, err)
+			}
+		})
+	}
+}
+
+func TestUnreachableHost(t *testing.T) {
+	o := newOperator(t)
+	mute := must(net.Listen("tcp", "127.0.0.1:0"))
+	target := Target{Name: "127.0.0.1", SSH: SSHOptions{Port: mute.Addr().(*net.TCPAddr).Port}}
+	r := o.runner()
+	r.timing.step = 50 * time.Millisecond
+	wantFault(t, r.Check(o.ctx(), target), fault.Unreachable, "handshake within 50ms")
+	closeAll(mute)
+	wantFault(t, r.Check(o.ctx(), target), fault.Unreachable, "cannot reach 127.0.0.1")
+}

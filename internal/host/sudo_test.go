@@ -1,0 +1,173 @@
+package host
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"kafkaops/internal/fault"
+)
+
+const sudoPassword = "hunter 2"
+
+// sudoHost starts a server under a policy of testdata/bin/sudo.
+func (o *operator) sudoHost(policy ...string) (*server, Target) {
+	s := o.server()
+	for _, name := range policy {
+		appendTo(s.path(name), map[string]string{"password": sudoPassword, "nopasswd": DefaultStop}[name])
+	}
+	target := s.target()
+	target.NoSudo = false
+	return s, target
+}
+
+func TestWhatIsSentToTheHost(t *testing.T) {
+	o := newOperator(t)
+	s, target := o.sudoHost()
+	r := o.runner()
+	for c, want := range map[*Command]string{
+		{Line: "service kafka stop"}:           "sudo -n service kafka stop",
+		{Line: `echo 'a; b' "c d"`}:            `sudo -n echo 'a; b' "c d"`,
+		{Line: "true && true"}:                 "sudo -n sh -c 'true && true'",
+		{Line: `echo "$HOME"`}:                 `sudo -n sh -c 'echo "$HOME"'`,
+		{Line: "A=1 true"}:                     "sudo -n sh -c 'A=1 true'",
+		{Line: "exit 1"}:                       "sudo -n sh -c 'exit 1'",
+		{Line: "sudo true"}:                    "sudo -n true",
+		{Line: "sudo -n -u kafka true"}:        "sudo -n -u kafka true",
+		{Line: "sudo true; echo"}:              "sudo -n true; echo",
+		{Line: "true", Unprivileged: true}:     "true",
+		{Line: "echo a\necho b"}:               "sudo -n sh -c 'echo a\necho b'",
+		{Line: "service kafka stop # comment"}: "sudo -n sh -c 'service kafka stop # comment'",
+	} {
+		must(r.Run(o.ctx(), target, *c))
+		if got := s.received(); got[len(got)-1] != want {
+			t.Errorf("%q was sent as %q, want %q", c.Line, got[len(got)-1], want)
+		}
+	}
+}
+
+func TestCheckRunsNothing(t *testing.T) {
+	o := newOperator(t)
+	s, target := o.sudoHost()
+	check(o.runner().Check(o.ctx(), target, DefaultStop, "", "true; "+DefaultStop, "sudo true && "+DefaultStart))
+	if exists(s.path("service-calls")) || !slices.Contains(s.received(), "sudo -n -l "+DefaultStop) {
+		t.Errorf("received %q", s.received())
+	}
+}
+
+func TestSudoRefusalsAreErrorsWithACure(t *testing.T) {
+	t.Parallel()
+	for policy, cure := range map[string]string{"password": sudoPasswordVar, "denied": "sudoers", "missing": "--no-sudo", "requiretty": "!requiretty"} {
+		t.Run(policy, func(t *testing.T) {
+			o := newOperator(t)
+			s, target := o.sudoHost()
+			r := o.runner()
+			check(r.Check(o.ctx(), target, DefaultStop))
+			appendTo(s.path(policy), "x")
+			// First as a surprise after the preflight, then as found by asking.
+			for range 2 {
+				_, err := r.Run(o.ctx(), target, Command{Line: DefaultStop, Stdin: strings.NewReader("")})
+				wantFault(t, err, fault.Refused, cure)
+			}
+		})
+	}
+}
+
+func TestCheckFindsTheOneCommandThatNeedsAPassword(t *testing.T) {
+	o := newOperator(t)
+	_, target := o.sudoHost("password", "nopasswd")
+	check(o.runner().Check(o.ctx(), target, DefaultStop))
+	wantFault(t, o.runner().Check(o.ctx(), target, DefaultStop, DefaultStart), fault.Refused, "wants a password")
+}
+
+func TestSudoPasswordIsAskedOnceAndReachesOnlySudo(t *testing.T) {
+	o := newOperator(t)
+	prompts := o.types(sudoPassword)
+	r := o.runner()
+	for _, policy := range [][]string{{"password"}, {"password", "nopasswd"}} {
+		s, target := o.sudoHost(policy...)
+		check(r.Check(o.ctx(), target, DefaultStop, DefaultStart))
+		o.wantOutput(r, target, Command{Line: DefaultStop}, "stop done\n")
+		o.wantOutput(r, target, Command{Line: "cat", Stdin: strings.NewReader("input")}, "input")
+		if sent := strings.Join(s.received(), "\n"); strings.Contains(sent, sudoPassword) {
+			t.Errorf("the password is in a command line:\n%s", sent)
+		}
+	}
+	if prompts.Load() != 1 {
+		t.Errorf("asked %d times", prompts.Load())
+	}
+}
+
+func TestPasswordIsWithheldWhenSudoDoesNotAsk(t *testing.T) {
+	o := newOperator(t)
+	o.config("ConnectTimeout 15")
+	o.env[sudoPasswordVar] = sudoPassword
+	s, target := o.sudoHost("password")
+	r := o.runner()
+	r.timing.step = r.timing.quiet
+	check(r.Check(o.ctx(), target, "cat"))
+	check(os.Remove(s.path("password")))
+	o.wantOutput(r, target, Command{Line: "cat", Stdin: strings.NewReader("input")}, "input")
+}
+
+func TestWrongSudoPasswordIsTriedOnOneHost(t *testing.T) {
+	o := newOperator(t)
+	o.env[sudoPasswordVar] = "a typing error"
+	r := o.runner()
+	var checks sync.WaitGroup
+	servers, errs := make([]*server, 3), make([]error, 3)
+	for i := range servers {
+		var target Target
+		servers[i], target = o.sudoHost("password")
+		checks.Go(func() { errs[i] = r.Check(o.ctx(), target, DefaultStop) })
+	}
+	checks.Wait()
+	for _, err := range errs {
+		wantFault(t, err, fault.Refused, "password is wrong")
+		if strings.Contains(describe(err), "typing") {
+			t.Errorf("the password is in the error: %s", describe(err))
+		}
+	}
+	if tried := slices.DeleteFunc(servers, func(s *server) bool { return !exists(s.path("failed-passwords")) }); len(tried) != 1 {
+		t.Errorf("tried on %d hosts", len(tried))
+	}
+}
+
+func TestChildSurvivesARequiredTerminal(t *testing.T) {
+	t.Parallel()
+	for _, policy := range []string{"requiretty", "requiretty password"} {
+		t.Run(policy, func(t *testing.T) {
+			o := newOperator(t)
+			o.env[sudoPasswordVar] = sudoPassword
+			s, target := o.sudoHost(strings.Fields(policy)...)
+			check(os.Mkdir(s.path("gate"), 0o700))
+			o.wantOutput(o.runner(), target, Command{Line: "(" + whileExists("gate") + "; touch alive) >/dev/null 2>&1 & echo started"}, "started\n")
+			check(os.Remove(s.path("gate")))
+			o.await("the child to write", func() bool { return exists(s.path("alive")) })
+		})
+	}
+}
+
+func TestRuleWantsPassword(t *testing.T) {
+	const (
+		asks = "\nSudoers entry:\n    RunAsUsers: root\n    Commands:\n\t"
+		free = "\nSudoers entry:\n    RunAsUsers: root\n    Options: !authenticate\n    Commands:\n\t"
+	)
+	for listing, want := range map[string][2]bool{
+		asks + "ALL":                                           {true, true},
+		asks + "ALL" + free + "ALL":                            {false, true},
+		free + "ALL" + asks + "ALL":                            {true, true},
+		asks + "ALL" + free + "/sbin/service kafka *":          {false, true},
+		asks + "ALL" + free + "/usr/sbin/service":              {false, true},
+		asks + "ALL" + free + "/usr/sbin/service kafka status": {true, true},
+		asks + "ALL" + free + "/usr/sbin/service ^kafka .*$":   {false, false},
+		"Defaults:\n    !authenticate\n" + asks + "ALL":        {false, false},
+		"": {false, false},
+	} {
+		if wants, known := ruleWantsPassword(listing, "/usr/sbin/service kafka stop"); [2]bool{wants, known} != want {
+			t.Errorf("got %t, %t for %s", wants, known, listing)
+		}
+	}
+}
