@@ -19,7 +19,11 @@ type classArchive struct {
 }
 
 func (c *Cluster) findClassArchive() classArchive {
-	name := fmt.Sprintf("%s-%s-%08x.jsa", c.release.Version, c.spec.Mode, crc32.ChecksumIEEE([]byte(c.java.banner)))
+	mode := c.spec.Mode
+	if mode == Combined {
+		mode = KRaft // the same classes in fewer processes
+	}
+	name := fmt.Sprintf("%s-%s-%08x.jsa", c.release.Version, mode, crc32.ChecksumIEEE([]byte(c.java.banner)))
 	return classArchive{path: filepath.Join(c.release.cache, "classes", name), listDir: c.path("loaded-classes")}
 }
 

@@ -77,7 +77,8 @@ func (n *Node) BreakConfig() error { return n.SetProperty("num.io.threads", "man
 
 // LeaveQuorum restarts a dedicated controller with another cluster's id on its
 // disk. It then runs and answers on its port, but cannot follow the leader. No
-// proxy on its listener could do that, since a follower dials out.
+// proxy on its listener could do that, since a follower dials out. It retries
+// without pause, so heal it soon.
 func (n *Node) LeaveQuorum(ctx context.Context) error {
 	if n.Broker {
 		return fmt.Errorf("%s is not a dedicated controller", n)
