@@ -5,6 +5,8 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
 	"net"
 	"os"
 	"path/filepath"
@@ -94,10 +96,14 @@ func TestPassphraseIsAskedOnlyForAKeyThatIsAccepted(t *testing.T) {
 	}
 }
 
-func TestPassphraseFromTheEnvironment(t *testing.T) {
+func TestOldPEMKeyWithPassphraseFromTheEnvironment(t *testing.T) {
 	o := newOperator(t)
 	o.env[passphraseVar] = "sesame"
-	o.wantLogin(o.server(accepting(o.writeKey(".ssh/id_ecdsa", "sesame"))).target())
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	//nolint:staticcheck // the format is obsolete, and operators still have keys in it
+	block := must(x509.EncryptPEMBlock(rand.Reader, "EC PRIVATE KEY", must(x509.MarshalECPrivateKey(key)), []byte("sesame"), x509.PEMCipherAES128))
+	appendTo(o.path(".ssh/id_ecdsa"), string(pem.EncodeToMemory(block)))
+	o.wantLogin(o.server(accepting(must(ssh.NewSignerFromKey(key)))).target())
 }
 
 func TestUserCertificate(t *testing.T) {
