@@ -53,6 +53,13 @@ func (rs Risks) Lasting() Risks {
 	return slices.DeleteFunc(slices.Clone(rs), func(r Risk) bool { return !r.Lasting })
 }
 
+// ClusterUnhealthy reports whether something is wrong whichever node stops.
+func (rs Risks) ClusterUnhealthy() bool {
+	return slices.ContainsFunc(rs, func(r Risk) bool {
+		return slices.Contains([]Rule{NoController, IncompleteView, NodeUnhealthy, OutOfSync}, r.Rule)
+	})
+}
+
 // Size is the number of things that are wrong. A fall in it is progress.
 func (rs Risks) Size() int64 {
 	var size int64

@@ -1,0 +1,94 @@
+package roll
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/operation"
+	"kafkaops/internal/words"
+)
+
+// launchGrace is how long a status command may say no before the process has been seen at all.
+const launchGrace = 10 * time.Second
+
+var errDied = errors.New("died")
+
+// awaitReturn waits until a started node is up and in every ISR. It never starts the node
+// again: a slow start is usually log recovery, which another restart would begin afresh.
+func (r *Roller) awaitReturn(ctx context.Context, node Node) error {
+	began, seenRunning := time.Now(), false
+	var lacking string
+	var distance await.LowWater
+	catchUp := catchUp{cluster: r.Cluster}
+	err := await.Until(ctx, r.Checks.Limit, func() (await.Outcome, error) {
+		s, risks, err := r.watch.look(ctx, false)
+		if err != nil {
+			return await.Stuck, err
+		}
+		outcome, isUp := await.Stuck, false
+		if lacking = risks.String(); s != nil {
+			var left int
+			if lacking, left, isUp = r.stillLacking(s, node.ID); lacking == "" {
+				return await.Reached, nil
+			}
+			outcome = max(distance.Judge(int64(left)), catchUp.measure(ctx, s, cluster.NodeIDs{node.ID}))
+			lacking += catchUp.String()
+		}
+		if !isUp {
+			switch r.state(ctx, node) {
+			case running:
+				seenRunning = true
+			case notRunning:
+				if seenRunning || time.Since(began) >= min(launchGrace, r.Checks.Limit) {
+					return await.Stuck, errDied
+				}
+			case unknown:
+			}
+		}
+		r.Events.Emit(operation.Waiting{For: node.String() + " to rejoin", Detail: lacking})
+		return outcome, nil
+	})
+
+	switch steady := context.WithoutCancel(ctx); {
+	case errors.Is(err, errDied):
+		return r.startUnchanged(steady, node, fault.New(fault.Failed, "%s was started, but its process is not running", node).
+			WithDetails(r.logs(steady, node)...).
+			WithHint("%s is down; mend it on %s, and start it with: %s", node, node.Where(), node.Site.Service.Start))
+	case errors.Is(err, await.ErrStalled):
+		return fault.New(fault.Failed, "%s is not back after %s without progress: %s", node, r.Checks.Limit, lacking).
+			WithDetails(r.logs(steady, node)...).
+			WithHint("if it is recovering its logs, let it finish: kafka-health wait shows when it is back")
+	case err != nil:
+		return err
+	}
+	r.Events.Emit(node.step(Rejoined))
+	if r.Change.Verify != nil {
+		if err := r.Change.Verify(ctx, node); err != nil {
+			return node.wrap(err)
+		}
+	}
+	return nil
+}
+
+// stillLacking says what keeps a node from being back, and gives a distance that falls as it nears.
+func (r *Roller) stillLacking(s *cluster.Snapshot, id cluster.NodeID) (lacking string, distance int, isUp bool) {
+	node, _ := s.Node(id)
+	missing := len(s.PartitionIDs(func(p *cluster.Partition) bool {
+		// On a degraded cluster there are ISRs that it cannot join, whatever it does.
+		hopeless := r.Policy.AllowDegraded && (!s.InSync(p, p.Leader) || p.Offline.Has(id))
+		return p.Replicas.Has(id) && !p.Adding.Has(id) && !s.InSync(p, id) && !hopeless
+	}))
+	switch {
+	case !node.Up():
+		return "it is not up yet", len(s.Partitions) + 1, false
+	case missing > 0:
+		return fmt.Sprintf("it is out of sync for %s", words.Count(missing, "partition")), missing, true
+	default:
+		return "", 0, true
+	}
+}

@@ -1,0 +1,48 @@
+package roll
+
+import (
+	"slices"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+)
+
+// Selection says which nodes to roll. The zero value is all of them.
+type Selection struct {
+	Only    cluster.NodeIDs
+	Exclude cluster.NodeIDs
+	Role    cluster.Role
+}
+
+func (sel Selection) resolve(s *cluster.Snapshot) (cluster.NodeIDs, error) {
+	if err := CheckKnown(s, slices.Concat(sel.Only, sel.Exclude)); err != nil {
+		return nil, err
+	}
+	for _, id := range sel.Only {
+		if node, _ := s.Node(id); sel.Role != "" && !node.Has(sel.Role) {
+			return nil, fault.New(fault.Usage, "%s is not a %s", node, sel.Role)
+		}
+	}
+	ids := s.NodeIDs(func(node cluster.Node) bool {
+		return (len(sel.Only) == 0 || sel.Only.Has(node.ID)) && !sel.Exclude.Has(node.ID) && (sel.Role == "" || node.Has(sel.Role))
+	})
+	switch {
+	case len(ids) > 0:
+		return ids, nil
+	case sel.Role == cluster.Controller && s.Mode == cluster.ZooKeeper:
+		return nil, fault.New(fault.Usage, "a cluster in ZooKeeper mode has no controller nodes").
+			WithHint("broker %s acts as the controller now; name it with --broker-ids", s.Controller)
+	default:
+		return nil, fault.New(fault.Usage, "the selection leaves no node to roll")
+	}
+}
+
+// CheckKnown refuses an id that is not one of the cluster's nodes.
+func CheckKnown(s *cluster.Snapshot, ids cluster.NodeIDs) error {
+	for _, id := range ids {
+		if _, known := s.Node(id); !known {
+			return fault.New(fault.Usage, "the cluster has no node %s", id).WithHint("its nodes are %s", s.AllNodes())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package roll
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/gate"
+	"kafkaops/internal/host"
+	"kafkaops/internal/operation"
+)
+
+// stopGrace is how long a node gets to show that it is stopping, after a stop command that
+// failed or however short the time limit is.
+const stopGrace = 10 * time.Second
+
+// departure is the evidence that a node has stopped. All of it is needed: the port closes
+// first, the cluster drops the node next, and the process holds its log folders to the end.
+type departure struct {
+	cluster.Presence
+	state       state
+	processLive bool
+}
+
+// lacking names the first sign that is missing, or is empty when the node has gone.
+func (d departure) lacking(hasStatus bool) string {
+	switch {
+	case d.Answers:
+		return "it still answers"
+	case d.processLive || d.state == running:
+		return "its process is still running"
+	case hasStatus && d.state == unknown:
+		return "the status command does not answer"
+	case d.Listed:
+		return "the cluster still lists it"
+	default:
+		return ""
+	}
+}
+
+// stop runs the stop command and waits until the node has gone. When it fails, needsStart
+// says whether something may have been stopped all the same.
+func (r *Roller) stop(ctx context.Context, node Node, cleared clearance) (needsStart bool, err error) {
+	steady := context.WithoutCancel(ctx)
+	line := node.Site.Service.Stop
+	result, runErr := r.run(steady, node, host.Command{Line: line}, r.patience())
+	var complaint string
+	limit := max(r.Checks.Limit, stopGrace)
+	switch {
+	case runErr != nil:
+		// The command may be running although its session is lost.
+		complaint = runErr.Error()
+		r.Hosts.Forget(node.Site.Target)
+		if fault.Of(runErr).Kind == fault.Refused {
+			limit = 0
+		}
+	case result.Status != 0:
+		complaint, limit = fmt.Sprintf("%q exited with %d", line, result.Status), stopGrace
+	}
+
+	var seen departure
+	var lacking string
+	awaitSign := func(limit time.Duration, reached func() bool) error {
+		return await.Until(steady, limit, func() (await.Outcome, error) {
+			seen = r.lookAtDeparture(steady, node, cleared)
+			if lacking = seen.lacking(node.Site.Service.Status != ""); reached() {
+				return await.Reached, nil
+			}
+			r.Events.Emit(operation.Waiting{For: node.String() + " to stop", Detail: lacking})
+			return await.Stuck, nil
+		})
+	}
+	if awaitSign(limit, func() bool { return !seen.Answers }) != nil {
+		failed := fault.New(fault.Failed, "%s was never seen down: %s after the stop command", node, lacking).
+			WithHint("check that %q on %s stops this node; if it is only slow, it may yet stop and need starting", line, node.Where())
+		if complaint != "" {
+			failed = failed.WithDetails(complaint).WithDetails(lastLines(result)...)
+		}
+		// The command may have stopped some other service, which should not stay down.
+		return seen.state != running && runErr == nil, failed
+	}
+	if lacking != "" && awaitSign(r.patience(), func() bool { return lacking == "" }) != nil {
+		return !seen.processLive, fault.New(fault.Failed, "%s did not finish stopping within %s: %s", node, r.patience(), lacking).
+			WithDetails(r.logs(steady, node)...).
+			WithHint("it serves no clients; see to it on %s, and start it with: %s", node.Where(), node.Site.Service.Start)
+	}
+	if complaint != "" {
+		r.Events.Emit(operation.Warnf("%s stopped, although %s", node, complaint))
+	}
+	return true, nil
+}
+
+func (r *Roller) lookAtDeparture(ctx context.Context, node Node, cleared clearance) departure {
+	s := cleared.snapshot
+	presence, err := r.Cluster.Presence(ctx, node.Node)
+	// Without its quorum, or with no other broker, a cluster can drop nobody.
+	quorumDown := node.Voter && gate.QuorumPauses(s)
+	alone := len(s.NodeIDs(func(n cluster.Node) bool { return n.Serving() && n.ID != node.ID })) == 0
+	switch {
+	case quorumDown || alone:
+		presence.Listed = false
+	case err != nil && node.Broker:
+		presence.Listed = true
+	case err != nil:
+		presence.Answers = true
+	}
+
+	seen := departure{Presence: presence, state: r.state(ctx, node)}
+	if before := cleared.processes[node.ID]; len(before) > 0 && node.Up() {
+		now, known := r.listProcesses(ctx, node)
+		// Other nodes may share the host, so one process fewer is all that can be asked.
+		seen.processLive = !known || !slices.ContainsFunc(before, func(id string) bool { return !slices.Contains(now, id) })
+	}
+	return seen
+}
