@@ -85,6 +85,22 @@ func (n Node) Has(role Role) bool {
 	return role == Broker && n.Broker || role == Controller && n.Voter
 }
 
+// Roles lists the node's jobs.
+func (n Node) Roles() []Role {
+	return slices.DeleteFunc([]Role{Broker, Controller}, func(role Role) bool { return !n.Has(role) })
+}
+
+// RoleText spells the roles as process.roles does.
+func (n Node) RoleText() string {
+	if n.Broker && n.Voter {
+		return "broker,controller"
+	}
+	if n.Voter {
+		return string(Controller)
+	}
+	return string(Broker)
+}
+
 // String names the node for an operator: "broker 101".
 func (n Node) String() string {
 	switch {

@@ -30,6 +30,9 @@ type Cluster struct {
 	StateDir string
 }
 
+// Expected lists the nodes that the file names, which count as down if the cluster lacks them.
+func (c Cluster) Expected() cluster.NodeIDs { return slices.Sorted(maps.Keys(c.Hosts.Nodes)) }
+
 // Selection is what flags and the environment say. Zero fields were not given.
 type Selection struct {
 	File          string
