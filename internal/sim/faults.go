@@ -1,0 +1,97 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"kafkaops/internal/cluster"
+)
+
+// FatalLog is the last line that a node logs when StartDies.
+const FatalLog = "ERROR Exiting Kafka due to fatal exception"
+
+// Faults are the standing defects of one node and its host. To schedule any fault, use
+// time.AfterFunc or a Hook.
+type Faults struct {
+	// StopDoesNothing makes the stop command succeed and leave the process alone.
+	StopDoesNothing bool
+	// StopReturnsEarly makes it return once the signal is sent, as Kafka's own script does.
+	StopReturnsEarly bool
+	// InactiveWhileStopping makes the status command say no from the stop command on, as systemd does.
+	InactiveWhileStopping bool
+	// HideProcesses keeps the login from seeing Kafka's process.
+	HideProcesses bool
+	// StartFails makes the start command exit with 1. With StartDies it succeeds, and the process dies.
+	StartFails, StartDies bool
+	// SlowStart and SlowExit are added to the usual times.
+	SlowStart, SlowExit time.Duration
+
+	// CopyRate replaces the usual one.
+	CopyRate     int64
+	CatchUpStuck bool
+	// VoterLags keeps a live controller from following the quorum.
+	VoterLags bool
+
+	Unreachable, SudoRefused bool
+	// LoseSession names a command that runs, but whose end is not seen.
+	LoseSession Op
+}
+
+// View is what is wrong with the snapshots, while the cluster itself may be well.
+type View struct {
+	Gaps     []cluster.Gap
+	TimesOut bool
+	// Delay passes between taking a snapshot and handing it over.
+	Delay time.Duration
+}
+
+// SetFaults replaces a node's faults.
+func (c *Cluster) SetFaults(id cluster.NodeID, faults Faults) {
+	c.change(func() { c.byID[id].faults = faults })
+}
+
+// SetView replaces the faults of Observe.
+func (c *Cluster) SetView(view View) { c.change(func() { c.view = view }) }
+
+// Crash kills a process. A broker stays listed and in its ISRs until its session ends.
+func (c *Cluster) Crash(id cluster.NodeID) { c.change(func() { c.kill(c.byID[id]) }) }
+
+// Freeze halts a process for good, as SIGSTOP does. Only a kill ends it.
+func (c *Cluster) Freeze(id cluster.NodeID) {
+	c.change(func() {
+		n := c.byID[id]
+		if n.frozen = n.phase != down; n.listed {
+			c.fallSilent(n)
+		}
+	})
+}
+
+// Revive starts a node as somebody else would, so it is not among the Actions.
+func (c *Cluster) Revive(id cluster.NodeID) { c.change(func() { c.start(c.byID[id]) }) }
+
+// FailLogDir takes a broker's replicas of one topic offline until it restarts.
+func (c *Cluster) FailLogDir(id cluster.NodeID, topic string) {
+	c.change(func() {
+		n := c.byID[id]
+		lost := slices.DeleteFunc(slices.Clone(n.hosted), func(p *partition) bool { return p.id.Topic != topic })
+		n.lostDir = map[*partition]bool{}
+		for _, p := range lost {
+			n.lostDir[p] = true
+		}
+		c.leaveISRs(n, lost)
+	})
+}
+
+// LoseZooKeeper leaves a cluster in ZooKeeper mode without a controller.
+func (c *Cluster) LoseZooKeeper() { c.change(func() { c.zooKeeperLost = true }) }
+
+// MoveControl makes a node the active controller.
+func (c *Cluster) MoveControl(id cluster.NodeID) { c.change(func() { c.controller = c.byID[id] }) }
+
+// StallMove shows a reassignment that adds a replica to a partition and never ends.
+func (c *Cluster) StallMove(id cluster.PartitionID, to cluster.NodeID) {
+	c.change(func() {
+		p := c.partition(id)
+		p.replicas, p.adding = append(p.replicas, to), append(p.adding, to)
+	})
+}

@@ -1,0 +1,160 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+)
+
+const (
+	// fetchTimeout is how long a silent voter still looks caught up.
+	fetchTimeout   = 2 * time.Second
+	partitionBytes = 1 << 40
+)
+
+var errNoController = errors.New("no controller answers")
+
+// Observe takes a snapshot of what the cluster believes, which may trail the truth.
+func (c *Cluster) Observe(ctx context.Context, query cluster.Query) (*cluster.Snapshot, error) {
+	if err := c.enter(ctx, Call{Op: Observe, Node: cluster.NoNode, ForStop: query.ForStop}); err != nil {
+		return nil, err
+	}
+	unlock := c.lock()
+	s, view, reachable := c.snapshot(query), c.view, c.anyBrokerAnswers(nil)
+	unlock()
+
+	var err error
+	if view.TimesOut {
+		view.Delay = c.timing.Timeout
+	}
+	if view.TimesOut || !reachable {
+		s, err = nil, fault.New(fault.Unreachable, "no broker answers")
+	}
+	if view.Delay > 0 && await.Sleep(ctx, view.Delay) != nil {
+		return nil, ctx.Err()
+	}
+	return s, err
+}
+
+func (c *Cluster) anyBrokerAnswers(except *node) bool {
+	return slices.ContainsFunc(c.nodes, func(n *node) bool { return n != except && n.broker && n.answers() })
+}
+
+func (c *Cluster) snapshot(query cluster.Query) *cluster.Snapshot {
+	s := &cluster.Snapshot{
+		Taken: c.now.Round(0), ClusterID: "sim", Mode: c.mode, Gaps: slices.Clone(c.view.Gaps),
+		Controller: cluster.NoNode, ControlLost: errNoController.Error(), Topics: map[string]cluster.Topic{},
+		Nodes: make([]cluster.Node, 0, len(c.nodes)), Partitions: make([]cluster.Partition, 0, len(c.partitions)),
+	}
+	if c.controller != nil {
+		s.Controller, s.ControlLost = c.controller.id, ""
+	}
+	for _, n := range c.nodes {
+		// Nothing remembers a dead broker that has no replicas.
+		if n.listed || n.voter || len(n.hosted) > 0 || query.Expect.Has(n.id) {
+			s.Nodes = append(s.Nodes, c.describeNode(n, query.ForStop))
+		}
+	}
+	for _, p := range c.partitions {
+		if p.id.Index == 0 {
+			s.Topics[p.id.Topic] = cluster.Topic{UncleanElection: p.topic.UncleanElection}
+		}
+		s.Partitions = append(s.Partitions, c.describePartition(p))
+	}
+	return s
+}
+
+func (c *Cluster) describeNode(n *node, forStop bool) cluster.Node {
+	seen := cluster.Node{
+		ID: n.id, Host: n.host, Rack: n.rack, Broker: n.broker, Voter: n.voter,
+		Listed: n.listed, Answers: n.listed && n.answers(),
+	}
+	if seen.Listed && !seen.Answers {
+		seen.Silence = "connection refused"
+	}
+	if seen.Answers && len(n.lostDir) > 0 {
+		seen.OfflineDirs = []string{"/data/1"}
+	}
+	if n.voter && c.controller != nil {
+		lag := c.now.Sub(n.fetchedAt)
+		seen.Lag = cluster.VoterLag{Seen: true, Time: lag, Records: int64(2 * lag.Seconds())}
+		seen.Following = n.votes() || !forStop && lag < fetchTimeout
+	}
+	return seen
+}
+
+func (c *Cluster) describePartition(p *partition) cluster.Partition {
+	seen := cluster.Partition{
+		PartitionID: p.id, Leader: p.leader, MinISR: p.topic.MinISR,
+		Replicas: slices.Clone(p.replicas), ISR: slices.Clone(p.isr), Adding: slices.Clone(p.adding),
+	}
+	for _, id := range p.replicas {
+		if n := c.byID[id]; !n.listed || n.lostDir[p] {
+			seen.Offline = append(seen.Offline, id)
+		}
+	}
+	return seen
+}
+
+// Sizes gives the bytes that a broker holds of each partition.
+func (c *Cluster) Sizes(ctx context.Context, id cluster.NodeID, partitions []cluster.PartitionID) (cluster.Sizes, error) {
+	if err := c.enter(ctx, Call{Op: Sizes, Node: id}); err != nil {
+		return nil, err
+	}
+	defer c.lock()()
+	n := c.byID[id]
+	if !n.answers() {
+		return nil, fault.New(fault.Unreachable, "broker %s does not answer", id)
+	}
+	sizes := cluster.Sizes{}
+	for _, id := range partitions {
+		sizes[id] = partitionBytes - n.behind[c.partition(id)]
+	}
+	return sizes, nil
+}
+
+// Presence looks at one node. A dedicated controller is seen only through the quorum's leader.
+func (c *Cluster) Presence(ctx context.Context, asked cluster.Node) (cluster.Presence, error) {
+	if err := c.enter(ctx, Call{Op: Presence, Node: asked.ID}); err != nil {
+		return cluster.Presence{}, err
+	}
+	defer c.lock()()
+	switch n := c.byID[asked.ID]; {
+	case !c.anyBrokerAnswers(n):
+		return cluster.Presence{Answers: n.broker && n.answers()}, fault.New(fault.Unreachable, "no other broker answers")
+	case n.broker:
+		return cluster.Presence{Answers: n.answers(), Listed: n.listed}, nil
+	case c.controller == nil:
+		return cluster.Presence{}, errNoController
+	default:
+		return cluster.Presence{Answers: c.now.Sub(n.fetchedAt) < fetchTimeout}, nil
+	}
+}
+
+// ElectPreferred gives each partition to its first replica, if that is in the ISR.
+func (c *Cluster) ElectPreferred(ctx context.Context, partitions []cluster.PartitionID) error {
+	if err := c.enter(ctx, Call{Op: Elect, Node: cluster.NoNode}); err != nil {
+		return err
+	}
+	defer c.lock()()
+	if c.controller == nil {
+		return errNoController
+	}
+	c.record(Elect, cluster.NoNode)
+	for _, id := range partitions {
+		if p := c.partition(id); p != nil && c.holds(p.replicas[0], p) {
+			p.leader = p.replicas[0]
+		}
+	}
+	return nil
+}
+
+// MayElect allows elections, unless a Hook denies them.
+func (c *Cluster) MayElect(ctx context.Context) error {
+	return c.enter(ctx, Call{Op: MayElect, Node: cluster.NoNode})
+}

@@ -1,0 +1,130 @@
+package sim
+
+import (
+	"time"
+
+	"kafkaops/internal/cluster"
+)
+
+// phase is the state of a node's process.
+type phase int
+
+const (
+	down     phase = iota
+	starting       // alive, with its ports closed
+	running
+	leaving // told to stop, and still answering
+	exiting // alive, with its ports closed again
+)
+
+type node struct {
+	id            cluster.NodeID
+	host, rack    string
+	broker, voter bool
+	faults        Faults
+
+	phase  phase
+	pid    int
+	frozen bool
+	// stopAsked is set from the stop command until the process ends.
+	stopAsked bool
+	log       string
+
+	listed bool
+	// sessionEnds is when the cluster gives up on the broker's last session. It is zero while that is renewed.
+	sessionEnds time.Time
+	// fetchedAt is when the voter last kept up with the quorum.
+	fetchedAt time.Time
+
+	hosted []*partition
+	// behind holds the bytes still to copy, for each replica that is out of its ISR.
+	behind map[*partition]int64
+	// lostDir holds the replicas in a log folder that has failed.
+	lostDir map[*partition]bool
+}
+
+func (n *node) answers() bool { return (n.phase == running || n.phase == leaving) && !n.frozen }
+func (n *node) votes() bool   { return n.voter && n.answers() && !n.faults.VoterLags }
+
+// serves is true for a broker whose replicas will still be there in a moment.
+func (n *node) serves() bool {
+	return n.listed && n.phase == running && !n.frozen && n.sessionEnds.IsZero()
+}
+
+// then schedules the next step of this process, which is dropped if the process has moved on.
+func (c *Cluster) then(n *node, d time.Duration, do func()) {
+	pid, was := n.pid, n.phase
+	c.after(d, func() {
+		if n.pid == pid && n.phase == was && !n.frozen {
+			do()
+		}
+	})
+}
+
+func (c *Cluster) start(n *node) {
+	if n.phase != down {
+		return
+	}
+	c.lastPID++
+	n.phase, n.pid, n.lostDir, n.log = starting, c.lastPID, nil, "INFO Loading logs"
+	c.then(n, c.timing.Start+n.faults.SlowStart, func() {
+		switch {
+		case n.faults.StartDies:
+			n.phase, n.log = down, FatalLog
+		case c.mode == cluster.ZooKeeper && n.listed:
+			n.phase, n.log = down, "ERROR KeeperErrorCode = NodeExists"
+		default:
+			n.phase, n.log = running, "INFO Kafka Server started"
+		}
+	})
+}
+
+func (c *Cluster) stop(n *node) {
+	if n.phase == down || n.stopAsked {
+		return
+	}
+	n.stopAsked = true
+	if n.frozen || n.listed && c.controller == nil {
+		// It cannot hand over its partitions, so it hangs on until it is killed.
+		pid := n.pid
+		c.after(c.timing.Kill, func() {
+			if n.pid == pid {
+				c.kill(n)
+			}
+		})
+		return
+	}
+	if !n.serves() {
+		c.exit(n)
+		return
+	}
+	n.phase = leaving
+	c.leaveISRs(n, n.hosted)
+	c.then(n, c.timing.Unlist, func() {
+		n.listed = n.listed && c.controller == nil
+		if c.mode == cluster.KRaft || n.listed {
+			// KRaft turns the next process away until the session ends, also after a clean stop.
+			c.fallSilent(n)
+		}
+		c.exit(n)
+	})
+}
+
+func (c *Cluster) exit(n *node) {
+	n.phase = exiting
+	c.then(n, c.timing.Exit+n.faults.SlowExit, func() { n.phase, n.stopAsked = down, false })
+}
+
+func (c *Cluster) kill(n *node) {
+	if n.listed {
+		c.fallSilent(n)
+	}
+	n.phase, n.frozen, n.stopAsked = down, false, false
+}
+
+func (c *Cluster) fallSilent(n *node) {
+	if n.sessionEnds.IsZero() {
+		n.sessionEnds = c.now.Add(c.timing.Session)
+		c.after(c.timing.Session, func() {}) // wakes the controller
+	}
+}

@@ -1,0 +1,93 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kafkaops/internal/cluster"
+)
+
+// Action is a Stop, Start or Elect that reached the cluster.
+type Action struct {
+	At   time.Time
+	Op   Op
+	Node cluster.NodeID
+}
+
+// Actions returns everything that the caller has done, in order.
+func (c *Cluster) Actions() []Action {
+	defer c.lock()()
+	return slices.Clone(c.actions)
+}
+
+// Sent lists the nodes that got a command, in order.
+func (c *Cluster) Sent(op Op) cluster.NodeIDs {
+	var ids cluster.NodeIDs
+	for _, action := range c.Actions() {
+		if action.Op == op {
+			ids = append(ids, action.Node)
+		}
+	}
+	return ids
+}
+
+// Violations describes each stop or start that was unsafe when it arrived.
+func (c *Cluster) Violations() []string {
+	defer c.lock()()
+	return slices.Clone(c.violations)
+}
+
+// Down lists the nodes that have no process, or one that has been told to stop.
+func (c *Cluster) Down() cluster.NodeIDs {
+	defer c.lock()()
+	var ids cluster.NodeIDs
+	for _, n := range c.nodes {
+		if n.phase == down || n.stopAsked {
+			ids = append(ids, n.id)
+		}
+	}
+	return ids
+}
+
+func (c *Cluster) record(op Op, id cluster.NodeID) {
+	c.actions = append(c.actions, Action{c.now, op, id})
+}
+
+func (c *Cluster) violate(format string, args ...any) {
+	c.violations = append(c.violations, fmt.Sprintf(format, args...))
+}
+
+func (c *Cluster) auditStart(n *node) {
+	if n.phase != down {
+		c.violate("%s was started while its process lived", n.id)
+	}
+}
+
+func (c *Cluster) auditStop(n *node) {
+	for _, p := range n.hosted {
+		if p.topic.Expendable || !c.holds(n.id, p) {
+			continue
+		}
+		left := slices.DeleteFunc(p.isr.Without(n.id), func(id cluster.NodeID) bool { return !c.holds(id, p) })
+		switch {
+		case len(left) == 0:
+			c.violate("stopping %s took %s offline", n.id, p.id)
+		case len(left) < p.topic.MinISR:
+			c.violate("stopping %s took %s under min ISR", n.id, p.id)
+		}
+	}
+	if !n.votes() {
+		return
+	}
+	left := 0
+	for _, other := range c.voters {
+		if other != n && other.votes() && !other.stopAsked {
+			left++
+		}
+	}
+	// One or two voters cannot spare any, so there it is enough that no other is missing.
+	if 2*left <= len(c.voters) && left < len(c.voters)-1 {
+		c.violate("stopping %s lost the quorum", n.id)
+	}
+}

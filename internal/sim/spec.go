@@ -1,0 +1,110 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"kafkaops/internal/cluster"
+)
+
+// Spec describes a cluster. Brokers are numbered from 101, and dedicated controllers from 1.
+type Spec struct {
+	Brokers int
+	// Controllers counts dedicated voters, and Combined the first brokers that also vote.
+	// With neither, the cluster is in ZooKeeper mode.
+	Controllers, Combined int
+	// Racks deals the brokers out in turn, so that neighbouring replicas are in different racks.
+	Racks  int
+	Topics []Topic
+	// Timing is Typical when it is zero.
+	Timing Timing
+}
+
+// Topic describes a topic. Partition i has its replicas on neighbouring brokers, from the i-th on.
+type Topic struct {
+	Name                         string
+	Partitions, Replicas, MinISR int
+	UncleanElection              bool
+	// Expendable says that the test accepts this topic's outage, so it is no violation.
+	Expendable bool
+}
+
+// Timing says how long things take.
+type Timing struct {
+	// Start runs from the start command until the node can register.
+	Start time.Duration
+	// A clean stop leaves the ISRs at once, the broker list after Unlist, and ends Exit later.
+	Unlist, Exit time.Duration
+	// Kill is how long the service manager bears with a process that does not stop.
+	Kill time.Duration
+	// Session is how long the cluster believes in a broker that has fallen silent.
+	Session  time.Duration
+	Election time.Duration
+	// Timeout is what a request costs that nobody answers.
+	Timeout time.Duration
+	// Backlog is the bytes that a replica must copy to rejoin an ISR, at CopyRate bytes a second per broker.
+	Backlog, CopyRate int64
+}
+
+// Typical is close to what real brokers take.
+func Typical() Timing {
+	return Timing{
+		Start: 2 * time.Second, Unlist: time.Second, Exit: time.Second, Kill: 90 * time.Second,
+		Session: 9 * time.Second, Election: time.Second, Timeout: 10 * time.Second,
+		Backlog: 1 << 20, CopyRate: 4 << 20,
+	}
+}
+
+// New returns a healthy cluster in which every partition has its preferred leader. Each
+// node has a host of its own, which the default inventory finds.
+func New(spec Spec) *Cluster {
+	c := &Cluster{
+		mode: cluster.ZooKeeper, timing: cmp.Or(spec.Timing, Typical()), now: time.Now(),
+		byID: map[cluster.NodeID]*node{}, byHost: map[string]*node{}, lastPID: 1000,
+	}
+	for i := range spec.Controllers {
+		c.add(&node{id: cluster.NodeID(1 + i), voter: true})
+	}
+	for i := range spec.Brokers {
+		n := &node{id: cluster.NodeID(101 + i), broker: true, listed: true, voter: i < spec.Combined}
+		if spec.Racks > 0 {
+			n.rack = fmt.Sprintf("rack-%d", i%spec.Racks)
+		}
+		c.add(n)
+	}
+	if len(c.voters) > 0 {
+		c.mode = cluster.KRaft
+	}
+	// The lowest id leads, so that an order by id alone is a wrong one.
+	c.controller = c.nodes[0]
+
+	for _, topic := range spec.Topics {
+		c.place(topic, c.nodes[spec.Controllers:])
+	}
+	slices.SortFunc(c.partitions, func(a, b *partition) int { return a.id.Compare(b.id) })
+	return c
+}
+
+func (c *Cluster) add(n *node) {
+	c.lastPID++
+	n.host, n.phase, n.pid = "host-"+n.id.String(), running, c.lastPID
+	n.behind = map[*partition]int64{}
+	c.nodes, c.byID[n.id], c.byHost[n.host] = append(c.nodes, n), n, n
+	if n.voter {
+		c.voters = append(c.voters, n)
+	}
+}
+
+func (c *Cluster) place(topic Topic, brokers []*node) {
+	for i := range topic.Partitions {
+		p := &partition{id: cluster.PartitionID{Topic: topic.Name, Index: int32(i)}, topic: topic}
+		for r := range topic.Replicas {
+			n := brokers[(i+r)%len(brokers)]
+			p.replicas, n.hosted = append(p.replicas, n.id), append(n.hosted, p)
+		}
+		p.isr, p.leader = slices.Clone(p.replicas), p.replicas[0]
+		c.partitions = append(c.partitions, p)
+	}
+}
