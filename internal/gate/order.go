@@ -13,6 +13,7 @@ type Turn int
 // The turns.
 const (
 	AlreadyDown Turn = iota
+	Damaged
 	PlainBroker
 	FollowerController
 	ActiveController
@@ -22,6 +23,7 @@ const (
 func (t Turn) String() string {
 	return [...]string{
 		"down already, so it goes first",
+		"has an offline log folder, so it goes before the brokers that cover for it",
 		"not a controller",
 		"follower controller, before the active one",
 		"active controller, last so that control moves only once",
@@ -35,6 +37,8 @@ func TurnOf(s *cluster.Snapshot, id cluster.NodeID) Turn {
 		return ActiveController
 	case !node.Up():
 		return AlreadyDown
+	case len(node.OfflineDirs) > 0:
+		return Damaged
 	case node.Voter:
 		return FollowerController
 	default:
