@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"strings"
 	"time"
 
@@ -50,51 +49,6 @@ func (r *Roller) run(ctx context.Context, node Node, command host.Command, limit
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	return r.Hosts.Run(ctx, node.Site.Target, command)
-}
-
-// state is what the status command says.
-type state int
-
-const (
-	unknown state = iota
-	running
-	notRunning
-)
-
-func (r *Roller) state(ctx context.Context, node Node) state {
-	if node.Site.Service.Status == "" {
-		return unknown
-	}
-	switch result, err := r.run(ctx, node, host.Command{Line: node.Site.Service.Status}, quickCommand); {
-	case err != nil:
-		return unknown
-	case result.Status == 0:
-		return running
-	default:
-		return notRunning
-	}
-}
-
-// ListProcesses prints the ids of Kafka's JVMs. The brackets keep it from finding its own shell.
-const ListProcesses = `pgrep -f '[j]ava.* (kafka\.Kafka|io\.confluent\.support\.metrics\.SupportedKafka) '`
-
-// processes lists the Kafka processes on a node's host, where that can be done without sudo.
-// A status command is not always enough: systemd calls a unit inactive while it is still stopping.
-func (r *Roller) processes(ctx context.Context, node Node) []string {
-	ids, _ := r.listProcesses(ctx, node)
-	return ids
-}
-
-func (r *Roller) listProcesses(ctx context.Context, node Node) (ids []string, known bool) {
-	isHere := node.Host == "localhost" || net.ParseIP(node.Host).IsLoopback()
-	if node.Site.Target.Executor == host.Local && !isHere {
-		return nil, false
-	}
-	result, err := r.run(ctx, node, host.Command{Line: ListProcesses, Unprivileged: true}, quickCommand)
-	if err != nil || result.Status > 1 { // 1 means that there are none
-		return nil, false
-	}
-	return strings.Fields(result.Stdout), true
 }
 
 // logs returns the end of a node's log, to go under an error.

@@ -39,6 +39,10 @@ func (r *Roller) plan(ctx context.Context, patient bool) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Asked again, since a broker that was down at first may hold partitions that no stop can spare.
+	if risks := gate.Blockers(s, r.Policy, ids); len(risks) > 0 {
+		return nil, refusal(risks, "cannot roll")
+	}
 	nodes, err := r.locate(s, gate.Order(s, ids))
 	if err != nil {
 		return nil, err
@@ -90,7 +94,7 @@ func (r *Roller) survey(ctx context.Context, patient bool) (*cluster.Snapshot, e
 		return nil, selectErr
 	}
 	if risks := gate.Blockers(s, r.Policy, ids); len(risks) > 0 {
-		return nil, risks.Explain(fault.Refused, "cannot roll")
+		return nil, refusal(risks, "cannot roll")
 	}
 	if err := CheckKnown(s, r.Policy.AcceptLastCopy); err != nil {
 		return nil, err
@@ -103,14 +107,7 @@ func (r *Roller) survey(ctx context.Context, patient bool) (*cluster.Snapshot, e
 		return nil, risks.Explain(fault.Refused, "the cluster is not healthy")
 	}
 	r.Events.Emit(operation.Warnf("the cluster is not healthy: %s", risks))
-	if s, err = r.watch.Healthy(ctx, r.Checks); err != nil {
-		return nil, err
-	}
-	// A broker that was down may hold partitions that no stop can spare.
-	if risks := gate.Blockers(s, r.Policy, ids); len(risks) > 0 {
-		return nil, risks.Explain(fault.Refused, "cannot roll")
-	}
-	return s, nil
+	return r.watch.Healthy(ctx, r.Checks)
 }
 
 // locate finds each node's host and commands.
@@ -149,7 +146,7 @@ func (r *Roller) preflight(ctx context.Context, node Node) error {
 		return node.wrap(err)
 	}
 	if service.Status == "" {
-		if len(r.processes(ctx, node)) == 0 && node.Up() {
+		if ids, _ := r.processes(ctx, node); len(ids) == 0 && node.Up() {
 			r.Events.Emit(operation.Warnf("%s: there is no status command and its process is not visible, so only the cluster will show that it has stopped; give --status-command", node))
 		}
 		return nil

@@ -20,7 +20,7 @@ var errDied = errors.New("died")
 
 // awaitReturn waits until a started node is up and in every ISR. It never starts the node
 // again: a slow start is usually log recovery, which another restart would begin afresh.
-func (r *Roller) awaitReturn(ctx context.Context, node Node) error {
+func (r *Roller) awaitReturn(ctx context.Context, node Node, before census) error {
 	began, seenRunning := time.Now(), false
 	var lacking string
 	var distance await.LowWater
@@ -56,7 +56,7 @@ func (r *Roller) awaitReturn(ctx context.Context, node Node) error {
 
 	switch steady := context.WithoutCancel(ctx); {
 	case errors.Is(err, errDied):
-		return r.startUnchanged(steady, node, fault.New(fault.Failed, "%s was started, but its process is not running", node).
+		return r.startUnchanged(steady, node, before, fault.New(fault.Failed, "%s was started, but its process is not running", node).
 			WithDetails(r.logs(steady, node)...).
 			WithHint("%s is down; mend it on %s, and start it with: %s", node, node.Where(), node.Site.Service.Start))
 	case errors.Is(err, await.ErrStalled):

@@ -28,26 +28,30 @@ func (r *Roller) restart(ctx context.Context, node Node, cleared clearance) erro
 		r.Events.Emit(operation.Warnf("interrupted: %s will be started again first", node))
 	})()
 
-	r.Events.Emit(node.step(Stopping))
-	r.changed.Store(true)
+	before := cleared.before[node.ID]
 	if needsStart, err := r.stop(ctx, node, cleared); err != nil {
 		if needsStart {
-			return alsoFailed(err, r.start(steady, node))
+			return alsoFailed(err, r.start(steady, node, before))
 		}
 		return err
 	}
 	r.Events.Emit(node.step(Stopped))
 
-	var changeErr error
-	if r.Change.WhileDown != nil && ctx.Err() == nil {
-		if changeErr = r.Change.WhileDown(steady, node); changeErr != nil {
-			changeErr = alsoFailed(node.wrap(changeErr), r.undo(steady, node))
+	changing := r.Change.WhileDown != nil && ctx.Err() == nil
+	if changing {
+		if err := r.Change.WhileDown(steady, node); err != nil {
+			failed := alsoFailed(node.wrap(err), r.undo(steady, node))
+			return alsoFailed(failed, r.start(steady, node, before))
 		}
 	}
-	if err := r.start(steady, node); err != nil || changeErr != nil {
-		return alsoFailed(changeErr, err)
+	switch err := r.start(steady, node, before); {
+	case err == nil:
+		return ctx.Err()
+	case changing && errors.Is(err, errStartExited):
+		return r.startUnchanged(steady, node, before, fault.Of(err))
+	default:
+		return err
 	}
-	return ctx.Err()
 }
 
 func (r *Roller) undo(ctx context.Context, node Node) error {
@@ -63,30 +67,39 @@ func (r *Roller) undo(ctx context.Context, node Node) error {
 
 // alsoFailed reports the first failure, and under it one that came while making amends.
 func alsoFailed(first, second error) error {
-	switch {
-	case first == nil:
-		return second
-	case second == nil:
+	if second == nil {
 		return first
 	}
 	return fault.Of(first).WithDetails("then: " + second.Error()).WithDetails(fault.Of(second).Details...)
 }
 
+// errStartExited marks a start command that ran and failed, for which the change may be to blame.
+var errStartExited = errors.New("exited")
+
 // start runs the start command, on a new connection if the old one fails: the host may have
 // rebooted, or have a new address.
-func (r *Roller) start(ctx context.Context, node Node) error {
+func (r *Roller) start(ctx context.Context, node Node, before census) error {
 	r.Events.Emit(node.step(Starting))
 	line := node.Site.Service.Start
 	var result host.Result
 	var runErr error
+	mayHaveRun := false
 	err := await.Until(ctx, r.patience(), func() (await.Outcome, error) {
-		// The last attempt may have arrived although its answer did not.
-		if runErr != nil && r.state(ctx, node) == running {
-			return await.Reached, nil
+		if mayHaveRun {
+			switch r.launched(ctx, node, before) {
+			case running:
+				return await.Reached, nil
+			case unknown:
+				r.Hosts.Forget(node.Site.Target)
+				r.Events.Emit(operation.Waiting{For: node.Where() + " to say whether " + node.String() + " has started"})
+				return await.Stuck, nil
+			case notRunning:
+			}
 		}
 		if result, runErr = r.run(ctx, node, host.Command{Line: line}, r.patience()); runErr == nil {
 			return await.Reached, nil
 		}
+		mayHaveRun = mayHaveRun || errors.Is(runErr, host.ErrEndNotSeen)
 		if fault.Of(runErr).Kind == fault.Refused {
 			return await.Stuck, runErr
 		}
@@ -102,27 +115,21 @@ func (r *Roller) start(ctx context.Context, node Node) error {
 		return fault.New(fault.Failed, "cannot start %s: %w", node, err).WithHint("%s", hint)
 	}
 	if result.Status != 0 && r.state(ctx, node) != running {
-		failed := fault.New(fault.Failed, "cannot start %s: %q exited with %d", node, line, result.Status).
+		return fault.New(fault.Failed, "cannot start %s: %q %w with %d", node, line, errStartExited, result.Status).
 			WithDetails(lastLines(result)...).WithDetails(r.logs(ctx, node)...).WithHint("%s", hint)
-		return r.startUnchanged(ctx, node, failed)
 	}
 	return nil
 }
 
 // startUnchanged gives a node that will not start with the change its old self back.
-func (r *Roller) startUnchanged(ctx context.Context, node Node, cause *fault.Error) error {
+func (r *Roller) startUnchanged(ctx context.Context, node Node, before census, cause *fault.Error) error {
 	if r.Change.Undo == nil {
 		return cause
 	}
 	if err := r.undo(ctx, node); err != nil {
 		return alsoFailed(cause, err)
 	}
-	r.Events.Emit(node.step(Starting))
-	result, err := r.run(ctx, node, host.Command{Line: node.Site.Service.Start}, r.patience())
-	if err == nil && result.Status != 0 {
-		err = fmt.Errorf("the start command exited with %d", result.Status)
-	}
-	if err != nil {
+	if err := r.start(ctx, node, before); err != nil {
 		return alsoFailed(cause, err)
 	}
 	return cause.WithHint("the change to %s was undone, and it was started again; kafka-health wait shows when it is back", node)

@@ -94,12 +94,13 @@ func (r *Roller) rollNext(ctx context.Context, plan *Plan, waves []cluster.NodeI
 	if err := eachNode(cleared.wave, func(node Node) error { return r.restart(ctx, node, cleared) }); err != nil {
 		return nil, err
 	}
-	return cleared.wave, r.settle(ctx, cleared.wave)
+	return cleared.wave, r.settle(ctx, cleared)
 }
 
 // settle waits until the cluster is as it was before the wave stopped.
-func (r *Roller) settle(ctx context.Context, wave []Node) error {
-	if err := eachNode(wave, func(node Node) error { return r.awaitReturn(ctx, node) }); err != nil {
+func (r *Roller) settle(ctx context.Context, cleared clearance) error {
+	wave := cleared.wave
+	if err := eachNode(wave, func(node Node) error { return r.awaitReturn(ctx, node, cleared.before[node.ID]) }); err != nil {
 		return err
 	}
 	s, err := r.watch.Healthy(ctx, r.Checks)

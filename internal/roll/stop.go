@@ -2,8 +2,8 @@ package roll
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"kafkaops/internal/await"
@@ -26,12 +26,14 @@ type departure struct {
 	processLive bool
 }
 
+func (d departure) running() bool { return d.processLive || d.state == running }
+
 // lacking names the first sign that is missing, or is empty when the node has gone.
 func (d departure) lacking(hasStatus bool) string {
 	switch {
 	case d.Answers:
 		return "it still answers"
-	case d.processLive || d.state == running:
+	case d.running():
 		return "its process is still running"
 	case hasStatus && d.state == unknown:
 		return "the status command does not answer"
@@ -48,6 +50,10 @@ func (r *Roller) stop(ctx context.Context, node Node, cleared clearance) (needsS
 	steady := context.WithoutCancel(ctx)
 	line := node.Site.Service.Stop
 	result, runErr := r.run(steady, node, host.Command{Line: line}, r.patience())
+	if runErr != nil && !errors.Is(runErr, host.ErrEndNotSeen) {
+		return false, fmt.Errorf("cannot stop %s: %w", node, runErr) // it did not run
+	}
+	r.changed.Store(true)
 	var complaint string
 	limit := max(r.Checks.Limit, stopGrace)
 	switch {
@@ -55,9 +61,6 @@ func (r *Roller) stop(ctx context.Context, node Node, cleared clearance) (needsS
 		// The command may be running although its session is lost.
 		complaint = runErr.Error()
 		r.Hosts.Forget(node.Site.Target)
-		if fault.Of(runErr).Kind == fault.Refused {
-			limit = 0
-		}
 	case result.Status != 0:
 		complaint, limit = fmt.Sprintf("%q exited with %d", line, result.Status), stopGrace
 	}
@@ -80,11 +83,14 @@ func (r *Roller) stop(ctx context.Context, node Node, cleared clearance) (needsS
 		if complaint != "" {
 			failed = failed.WithDetails(complaint).WithDetails(lastLines(result)...)
 		}
-		// The command may have stopped some other service, which should not stay down.
-		return seen.state != running && runErr == nil, failed
+		if seen.processLive && seen.state == notRunning {
+			failed = failed.WithDetails("the service is now inactive; if it is not this node's, start it again with: " + node.Site.Service.Start)
+		}
+		// The command may have stopped some other Kafka, which should not stay down.
+		return !seen.running() && runErr == nil, failed
 	}
 	if lacking != "" && awaitSign(r.patience(), func() bool { return lacking == "" }) != nil {
-		return !seen.processLive, fault.New(fault.Failed, "%s did not finish stopping within %s: %s", node, r.patience(), lacking).
+		return !seen.running(), fault.New(fault.Failed, "%s did not finish stopping within %s: %s", node, r.patience(), lacking).
 			WithDetails(r.logs(steady, node)...).
 			WithHint("it serves no clients; see to it on %s, and start it with: %s", node.Where(), node.Site.Service.Start)
 	}
@@ -108,12 +114,5 @@ func (r *Roller) lookAtDeparture(ctx context.Context, node Node, cleared clearan
 	case err != nil:
 		presence.Answers = true
 	}
-
-	seen := departure{Presence: presence, state: r.state(ctx, node)}
-	if before := cleared.processes[node.ID]; len(before) > 0 && node.Up() {
-		now, known := r.listProcesses(ctx, node)
-		// Other nodes may share the host, so one process fewer is all that can be asked.
-		seen.processLive = !known || !slices.ContainsFunc(before, func(id string) bool { return !slices.Contains(now, id) })
-	}
-	return seen
+	return departure{Presence: presence, state: r.state(ctx, node), processLive: r.stillLives(ctx, node, cleared.before[node.ID])}
 }

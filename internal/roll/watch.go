@@ -68,11 +68,7 @@ func (w Watch) Healthy(ctx context.Context, checks Checks) (*cluster.Snapshot, e
 			return await.Reached, nil
 		}
 		if lasting := risks.Lasting(); len(lasting) > 0 {
-			kind := fault.Refused
-			if lasting[0].Rule == gate.IncompleteView {
-				kind = fault.Denied
-			}
-			return await.Stuck, lasting.Explain(kind, "the cluster cannot become healthy by waiting")
+			return await.Stuck, refusal(lasting, "the cluster cannot become healthy by waiting")
 		}
 		if s == nil {
 			w.Events.Emit(operation.Waiting{For: goal, Detail: risks.String()})
@@ -86,6 +82,14 @@ func (w Watch) Healthy(ctx context.Context, checks Checks) (*cluster.Snapshot, e
 		return s, stalled(risks.Explain(fault.Refused, fmt.Sprintf("the cluster is not healthy after %s without progress", checks.Limit)))
 	}
 	return s, err
+}
+
+// refusal explains a verdict, and tells a login that lacks an ACL from a cluster that is unsafe.
+func refusal(risks gate.Risks, what string) *fault.Error {
+	if risks[0].Rule == gate.IncompleteView && risks[0].Lasting {
+		return risks.Explain(fault.Denied, what)
+	}
+	return risks.Explain(fault.Refused, what)
 }
 
 type stallError struct{ error }
