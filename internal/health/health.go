@@ -38,7 +38,8 @@ type Scope struct {
 
 func (sc Scope) covers(name string, topic cluster.Topic) bool {
 	excluded := slices.ContainsFunc(sc.ExcludeTopics, func(f cluster.TopicFilter) bool { return f.Matches(name) })
-	return !excluded && !(sc.ExcludeInternal && topic.Internal) && (sc.Topics.Empty() || sc.Topics.Matches(name))
+	excluded = excluded || sc.ExcludeInternal && topic.Internal
+	return !excluded && (sc.Topics.Empty() || sc.Topics.Matches(name))
 }
 
 // Report is the result of a check.

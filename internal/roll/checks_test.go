@@ -39,6 +39,23 @@ func TestAllowDegradedDoesNotCoverNewDamage(t *testing.T) {
 	})
 }
 
+func TestAllowDegradedMakesNothingWorse(t *testing.T) {
+	for victim, test := range map[cluster.NodeID]struct {
+		only ids
+		says string
+	}{
+		103: {ids{101}, "cannot stop broker 101: 6 partitions would fall under min ISR"},
+		3:   {ids{2}, "cannot stop controller 2: the controller quorum would be lost"},
+	} {
+		simulate(t, kraft(), func(r *rig) {
+			r.Select.Only, r.Policy.AllowDegraded = test.only, true
+			r.sim.Crash(victim)
+			time.Sleep(time.Minute)
+			r.refuses(fault.Refused, test.says)
+		})
+	}
+}
+
 func TestVerdictExpiresWhileTheStopIsAnnounced(t *testing.T) {
 	simulate(t, kraft(), func(r *rig) {
 		// A paused terminal or a full pipe blocks the sink like this.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/host"
 	"kafkaops/internal/roll"
@@ -70,6 +71,43 @@ func TestStopThatDoesNothingFails(t *testing.T) {
 		r.sim.SetFaults(101, sim.Faults{StopDoesNothing: true})
 		r.fails(fault.Failed, "broker 101 was never seen down")
 		r.wantSent(ids{101}, nil)
+	})
+}
+
+func TestNodeStoppedByMistakeIsStartedAgain(t *testing.T) {
+	simulate(t, kraft(), func(r *rig) {
+		r.Inventory.Nodes = map[cluster.NodeID]host.Settings{
+			101: {Target: host.Target{Name: "host-102"}}, 102: {Target: host.Target{Name: "host-101"}},
+		}
+		r.fails(fault.Failed, "broker 101 was never seen down", "host-102")
+		r.wantSent(ids{102}, ids{102})
+	})
+}
+
+func TestNodeThatTheClusterCannotDropIsStartedAllTheSame(t *testing.T) {
+	simulate(t, zooKeeper(), func(r *rig) {
+		r.sim.Before(func(call sim.Call) error {
+			if call.Op == sim.Stop {
+				r.sim.LoseZooKeeper()
+			}
+			return nil
+		})
+		r.fails(fault.Failed, "the cluster still lists it")
+		r.wantSent(ids{102}, ids{102})
+	})
+}
+
+func TestSilentStatusCommandIsNoProofOfAStop(t *testing.T) {
+	simulate(t, kraft(), func(r *rig) {
+		r.Select.Only = ids{101}
+		r.sim.SetFaults(101, sim.Faults{StopReturnsEarly: true, SlowExit: time.Minute, HideProcesses: true})
+		r.sim.Before(func(call sim.Call) error {
+			if call.Op == sim.Status && len(r.sim.Actions()) > 0 && time.Since(r.began) < 30*time.Second {
+				return fault.New(fault.Unreachable, "connection reset")
+			}
+			return nil
+		})
+		r.succeeds(101)
 	})
 }
 
