@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"cmp"
+	"encoding/base64"
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -61,6 +63,26 @@ func (p *Partition) Preferred() NodeID {
 
 // TopicID tells a topic from a recreated one of the same name. It is zero before Kafka 2.8.
 type TopicID [16]byte
+
+// MarshalText spells the id as Kafka's tools do.
+func (id TopicID) MarshalText() ([]byte, error) {
+	return base64.RawURLEncoding.AppendEncode(nil, id[:]), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (id *TopicID) UnmarshalText(text []byte) error {
+	raw, err := base64.RawURLEncoding.AppendDecode(nil, text)
+	if err != nil || len(raw) != len(id) {
+		return fmt.Errorf("%q is not a topic id", text)
+	}
+	*id = TopicID(raw)
+	return nil
+}
+
+// Differs reports whether both ids are known, and are not the same.
+func (id TopicID) Differs(other TopicID) bool {
+	return id != other && id != TopicID{} && other != TopicID{}
+}
 
 // Topic holds what a topic's partitions share.
 type Topic struct {
