@@ -64,7 +64,11 @@ func (e *Events) Emit(event operation.Event) {
 		clear(e.waits)
 		if !asJSON {
 			log.Printf("%s", event)
+		}
+		if !asJSON && e.progress.Total > 0 {
 			log.Bar(int(e.progress.Done), int(e.progress.Total), event.String())
+		} else {
+			log.HideBar()
 		}
 	}
 	if asJSON {

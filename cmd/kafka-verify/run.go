@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"kafkaops/internal/cli"
+	"kafkaops/internal/config"
+	"kafkaops/internal/console"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/ledger"
+	"kafkaops/internal/operation"
+	"kafkaops/internal/verify"
+	"kafkaops/internal/words"
+)
+
+// heapFloor is never touched, so it takes no memory; but the collector counts it, and so does
+// not run hundreds of times a second over a small heap that turns over fast.
+const heapFloor = 32 << 20
+
+func (o *options) run(ctx context.Context, inv *cli.Invocation) error {
+	defer runtime.KeepAlive(make([]byte, heapFloor))
+	selected, err := o.configure(ctx, inv)
+	if err != nil {
+		return err
+	}
+	wrapped, err := findCommand(inv)
+	if err != nil {
+		return err
+	}
+	events := console.NewEvents(inv)
+	for _, notice := range o.notices(inv) {
+		events.Emit(operation.Warning{Message: notice})
+	}
+
+	load := &verify.Load{Options: o.Options, Kafka: selected.Kafka, Events: events}
+	defer load.Close()
+	plan, err := load.Plan(ctx)
+	if err != nil {
+		return err
+	}
+	events.Emit(newSettingsEvent(load.Options, plan))
+	if inv.DryRun {
+		return events.Finish(dryRun{Delete: plan.Delete, Create: plan.Create, Others: plan.Others}.filled(), nil)
+	}
+	if err := confirmDeletion(ctx, inv, plan.Others); err != nil {
+		return err
+	}
+	if wrapped != nil {
+		wrapped.environment = inv.ClusterEnvironment(selected, plan.ClusterID)
+		load.Operation = wrapped.run
+	}
+
+	result, err := load.Run(ctx, plan)
+	if load.Changed() {
+		inv.MarkChanged()
+	}
+	if err != nil {
+		if fault.Of(err).Kind == fault.Interrupted {
+			return err
+		}
+		// Status 1 would say that a guarantee was broken, and nothing was tried.
+		return cli.ExitWith(cli.StatusRefused, err)
+	}
+	return o.finish(inv, events, result, wrapped, load.Changed())
+}
+
+// configure joins --config with the cluster's own properties, which it beats.
+func (o *options) configure(ctx context.Context, inv *cli.Invocation) (config.Cluster, error) {
+	if o.oauthCallback || o.oauthAssertion {
+		return config.Cluster{}, fault.New(fault.Usage, "KafkaTool's OAuth switches are tied to its demo server, and cannot be honoured").
+			WithHint("give the sasl.oauthbearer.* settings with --config or --command-config")
+	}
+	if o.ReportEvery < time.Millisecond {
+		return config.Cluster{}, fault.New(fault.Usage, "--reporting-cycle must be at least a millisecond")
+	}
+	for _, property := range o.properties {
+		if property.Key == "bootstrap.servers" || property.Key == "metadata.broker.list" {
+			if err := inv.UseBootstrap(property.Value); err != nil {
+				return config.Cluster{}, err
+			}
+		}
+	}
+	selected, err := inv.Cluster(ctx)
+	if err != nil {
+		return selected, err
+	}
+
+	var properties []verify.Property
+	for _, key := range slices.Sorted(maps.Keys(selected.Kafka.Properties)) {
+		properties = append(properties, verify.Property{Key: key, Value: selected.Kafka.Properties[key]})
+	}
+	properties = append(properties, o.properties...)
+	selected.Kafka.Properties = map[string]string{}
+	for _, property := range properties {
+		selected.Kafka.Properties[property.Key] = property.Value
+	}
+	if o.Settings, err = verify.ParseSettings(properties); err != nil || o.reportFile == "" {
+		return selected, err
+	}
+	return selected, verify.CheckWritable(o.reportFile)
+}
+
+func (o *options) notices(inv *cli.Invocation) []string {
+	notices := slices.Clone(o.Settings.Notices)
+	if !o.validate {
+		notices = append(notices, "--enable-sequence-validation=false is not honoured: there is no verdict without it")
+	}
+	if inv.IsSet("statistics-path") {
+		notices = append(notices, "--statistics-path is not honoured: those statistics are librdkafka's; see -o json and --report")
+	}
+	return notices
+}
+
+func confirmDeletion(ctx context.Context, inv *cli.Invocation, others []string) error {
+	if len(others) == 0 {
+		return nil
+	}
+	found := "records that kafka-verify did not write, or cannot read, are in " + words.Some(others, 10)
+	if inv.Yes || inv.Interactive() {
+		inv.Log.Warnf("%s", found)
+		return inv.Confirm(ctx, "Delete "+words.Count(len(others), "topic")+" and everything in it?")
+	}
+	return fault.New(fault.Refused, "cannot recreate the topics: %s", found).
+		WithHint("choose another --topic-stem, keep them with --recreate-topics false, or delete them with --yes")
+}
+
+func (o *options) finish(inv *cli.Invocation, events *console.Events, result *verify.Result, wrapped *wrappedCommand, changed bool) error {
+	for _, window := range result.Windows {
+		if inv.Format == cli.JSON {
+			events.Emit(stallEvent{window})
+		}
+	}
+	verdict := newVerdictEvent(result, wrapped, changed)
+	if inv.Format == cli.Text {
+		inv.Log.HideBar()
+		printEvidence(inv.Out, result, wrapped)
+	}
+	_ = events.Finish(verdict, nil) // it returns the error that it is given
+
+	switch {
+	case result.Verdict.Outcome == ledger.Fail:
+		return cli.Exit(cli.StatusFailed)
+	case result.Verdict.Outcome == ledger.Inconclusive:
+		return cli.Exit(cli.StatusRefused)
+	case wrapped != nil && wrapped.failed():
+		return cli.Exit(statusCommandFailed)
+	default:
+		return nil
+	}
+}

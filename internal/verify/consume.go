@@ -1,0 +1,109 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/ledger"
+)
+
+// reader is one pass over the logs, by a client of its own.
+type reader struct {
+	load    *Load
+	pass    ledger.Reading
+	client  *kgo.Client
+	reads   []ledger.Read
+	delays  []time.Duration
+	stopped chan struct{}
+}
+
+// startReader reads every partition from the load's first offset, until it is closed.
+func (l *Load) startReader(ctx context.Context, pass ledger.Reading) (*reader, error) {
+	from := map[cluster.PartitionID]int64{}
+	for id, p := range l.partitions {
+		from[id] = p.log.Start()
+	}
+	client, err := l.newConsumer(from)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{load: l, pass: pass, client: client, stopped: make(chan struct{})}
+	go func() {
+		defer close(r.stopped)
+		for fetches := client.PollFetches(ctx); !fetches.IsClientClosed() && ctx.Err() == nil; fetches = client.PollFetches(ctx) {
+			fetches.EachPartition(r.take)
+		}
+	}()
+	return r, nil
+}
+
+func (l *Load) newConsumer(from map[cluster.PartitionID]int64, extra ...kgo.Opt) (*kgo.Client, error) {
+	offsets := map[string]map[int32]kgo.Offset{}
+	for id, offset := range from {
+		if offsets[id.Topic] == nil {
+			offsets[id.Topic] = map[int32]kgo.Offset{}
+		}
+		offsets[id.Topic][id.Index] = kgo.NewOffset().At(offset)
+	}
+	return l.Kafka.NewDataClient(append(l.Settings.consumerOptions(offsets), extra...)...)
+}
+
+func (r *reader) close() {
+	r.client.Close()
+	<-r.stopped
+}
+
+func (r *reader) take(fetched kgo.FetchTopicPartition) {
+	l := r.load
+	p := l.partitions[cluster.PartitionID{Topic: fetched.Topic, Index: fetched.Partition}]
+	if loss, truncated := errors.AsType[*kgo.ErrDataLoss](fetched.Err); truncated && p != nil {
+		p.log.Truncated(r.pass, loss.ConsumedTo, loss.ResetTo, loss.ConsumedToEpoch, loss.ResetToEpoch)
+	} else if fetched.Err != nil {
+		l.complain("a read failed", fetched.Err)
+	}
+	if p == nil || len(fetched.Records) == 0 {
+		return
+	}
+
+	now := time.Now()
+	r.reads, r.delays = r.reads[:0], r.delays[:0]
+	for _, record := range fetched.Records {
+		read := ledger.Read{Offset: record.Offset, Epoch: record.LeaderEpoch, Stray: ledger.Marker}
+		if !record.Attrs.IsControl() {
+			var s stamp
+			s, read.Stray = r.classify(p, record)
+			read.Run, read.Shape, read.Sequence = s.run, s.shape, s.sequence
+			if read.Stray == "" {
+				r.delays = append(r.delays, now.Sub(s.scheduled))
+			}
+		}
+		r.reads = append(r.reads, read)
+	}
+	p.log.Read(r.pass, r.reads)
+	p.log.Expired(fetched.LogStartOffset)
+	if r.pass == ledger.Live {
+		l.meter.consumed(r.delays, now.Sub(l.began))
+		since := p.read(r.reads[len(r.reads)-1].Offset+1, later(fetched.Records[0].Timestamp, l.began), now)
+		l.stalls.note(Read, p.PartitionID, since, now)
+	}
+}
+
+func (r *reader) classify(p *partition, record *kgo.Record) (stamp, ledger.Class) {
+	s, class := p.decode(record)
+	switch l := r.load; {
+	case class != "":
+		return s, class
+	case l.Mode.writes() && s.run != l.run:
+		return s, ledger.Foreign
+	case s.doomed && l.Settings.readCommitted:
+		return s, ledger.AbortedRead
+	case s.doomed:
+		return s, ledger.Marker
+	default:
+		return s, ""
+	}
+}

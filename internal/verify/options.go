@@ -1,0 +1,94 @@
+package verify
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"kafkaops/internal/fault"
+)
+
+// Mode is which sides of the load this process plays.
+type Mode string
+
+// The modes, which are the subcommands.
+const (
+	ProducerConsumer Mode = "producer-consumer"
+	Producer         Mode = "producer"
+	Consumer         Mode = "consumer"
+)
+
+func (m Mode) writes() bool    { return m != Consumer }
+func (m Mode) readsLive() bool { return m != Producer }
+
+// Options describes a load.
+type Options struct {
+	Mode       Mode
+	Topics     Topics
+	Producers  int
+	Pace       Pace
+	ExtraBytes int
+	Settings   Settings
+
+	// ExitAfter of zero is no limit, and so is MaxStall of zero.
+	ExitAfter time.Duration
+	MaxStall  time.Duration
+	// DrainLimit bounds each step of the ending, and counts only time without progress.
+	DrainLimit  time.Duration
+	ReportEvery time.Duration
+	// LedgerFile is written by a mode that produces, and read by the one that does not.
+	LedgerFile string
+}
+
+// Topics describes the topics of a load.
+type Topics struct {
+	Stem       string
+	Count      int
+	Partitions int
+	// ReplicationFactor and MinISR of zero are chosen to suit the cluster.
+	ReplicationFactor int
+	MinISR            int
+	Recreate          bool
+	BatchSize         int
+	BatchPause        time.Duration
+}
+
+// Names returns the topics' names, which are KafkaTool's.
+func (t Topics) Names() []string {
+	names := make([]string, t.Count)
+	for i := range names {
+		names[i] = fmt.Sprintf("%s-%04d", t.Stem, i)
+	}
+	return names
+}
+
+const (
+	maxPartitions = 1_000_000
+	maxExtraBytes = 64 << 20
+)
+
+var legalStem = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,240}$`)
+
+// Check refuses what is wrong whatever the cluster.
+func (o Options) Check() error {
+	usage := func(format string, args ...any) *fault.Error { return fault.New(fault.Usage, format, args...) }
+	switch t, pace := o.Topics, o.Pace; {
+	case !legalStem.MatchString(t.Stem):
+		return usage("--topic-stem %q is not a legal topic name", t.Stem).WithHint("use up to 240 letters, digits, dots, dashes and underscores")
+	case t.Count > maxPartitions/t.Partitions:
+		return usage("%d topics of %d partitions are more than the limit of %d partitions", t.Count, t.Partitions, maxPartitions)
+	case !o.Mode.writes():
+		return nil
+	case t.Count%o.Producers != 0:
+		return usage("--producers %d does not divide --topics %d", o.Producers, t.Count).WithHint("each producer writes its own equal share of the topics")
+	case t.ReplicationFactor > 0 && t.MinISR > t.ReplicationFactor:
+		return usage("--min-isr %d is more than --replication-factor %d, so no write could succeed", t.MinISR, t.ReplicationFactor)
+	case o.ExtraBytes > maxExtraBytes:
+		return usage("--extra-payload-bytes is limited to %d", maxExtraBytes)
+	case pace.BurstCycle > 0 && pace.BurstDuration > pace.BurstCycle:
+		return usage("--burst-duration is longer than --burst-cycle")
+	case pace.BurstCycle > 0 && pace.Rate == Unlimited:
+		return usage("bursts need a rate, not --messages-per-second max")
+	}
+	return nil
+}
