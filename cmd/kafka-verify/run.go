@@ -134,6 +134,7 @@ func (o *options) finish(inv *cli.Invocation, events *console.Events, result *ve
 			events.Emit(stallEvent{window})
 		}
 	}
+	reportErr := o.writeReport(inv, result, wrapped)
 	verdict := newVerdictEvent(result, wrapped, changed)
 	if inv.Format == cli.Text {
 		inv.Log.HideBar()
@@ -149,6 +150,6 @@ func (o *options) finish(inv *cli.Invocation, events *console.Events, result *ve
 	case wrapped != nil && wrapped.failed():
 		return cli.Exit(statusCommandFailed)
 	default:
-		return nil
+		return reportErr
 	}
 }
