@@ -22,15 +22,21 @@ type File struct {
 	Run       RunID   `json:"run,string"`
 	Promise   Promise `json:"promise"`
 	// Finished is false while the producer runs, and for ever if it was killed.
-	Finished bool                       `json:"finished"`
-	TopicIDs map[string]cluster.TopicID `json:"topic_ids"`
-	Streams  []savedStream              `json:"streams"`
+	Finished bool `json:"finished"`
+	// Overflowed says that acks are missing from the file, so that it cannot prove a pass.
+	Overflowed bool                       `json:"overflowed,omitempty"`
+	TopicIDs   map[string]cluster.TopicID `json:"topic_ids"`
+	Streams    []savedStream              `json:"streams"`
 }
 
 type savedStream struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
 	stream
+}
+
+func (s savedStream) id() cluster.PartitionID {
+	return cluster.PartitionID{Topic: s.Topic, Index: s.Partition}
 }
 
 // Save copies what has been written for header.Run into header.
@@ -44,6 +50,7 @@ func (l *Ledger) Save(header File) File {
 		}
 		log.mu.Unlock()
 	}
+	header.Overflowed = l.room.Load() < 0
 	return header
 }
 
@@ -66,10 +73,12 @@ func ParseFile(data []byte) (File, error) {
 	if err := json.Unmarshal(data, &f); err != nil {
 		return File{}, fmt.Errorf("a damaged ledger: %w", err)
 	}
+	if !slices.Contains([]Acks{AcksNone, AcksLeader, AcksAll}, f.Promise.Acks) {
+		return File{}, errors.New("a damaged ledger: it holds no promise")
+	}
 	for i := range f.Streams {
 		s := &f.Streams[i]
-		impossible := func(r run) bool { return r.From < 0 || r.To <= r.From || r.To > s.Sent }
-		if s.Shape.PerTransaction < 0 || slices.ContainsFunc(s.Acks, impossible) {
+		if !s.possible() {
 			return File{}, fmt.Errorf("a damaged ledger: the acks of %s-%d are impossible", s.Topic, s.Partition)
 		}
 		s.Unplaced, s.Rejected = newSet(s.Unplaced...), newSet(s.Rejected...)
@@ -77,13 +86,22 @@ func ParseFile(data []byte) (File, error) {
 	return f, nil
 }
 
+func (s *stream) possible() bool {
+	unsent := func(n span) bool { return n.From < 0 || n.To <= n.From || n.To > s.Sent }
+	misplaced := func(r run) bool { return unsent(r.span) || s.Shape.offsets(r).From < 0 }
+	return s.Sent >= 0 && s.Shape.PerTransaction >= 0 && !slices.ContainsFunc(s.Acks, misplaced) &&
+		!slices.ContainsFunc(slices.Concat(s.Unplaced, s.Rejected), unsent)
+}
+
 // Load takes in a producer's acks. Every partition of the file must be open.
 func (l *Ledger) Load(f File) error {
 	for _, saved := range f.Streams {
-		log := l.Log(cluster.PartitionID{Topic: saved.Topic, Index: saved.Partition})
-		if log == nil {
-			return fmt.Errorf("the ledger covers %s-%d, which was not read", saved.Topic, saved.Partition)
+		if l.Log(saved.id()) == nil {
+			return fmt.Errorf("the ledger covers %s, which was not read", saved.id())
 		}
+	}
+	for _, saved := range f.Streams {
+		log := l.Log(saved.id())
 		log.mu.Lock()
 		s := log.stream(f.Run, saved.Shape)
 		s.Sent, s.Acks, s.Unplaced, s.Rejected, s.written, s.open = saved.Sent, saved.Acks, saved.Unplaced, saved.Rejected, true, !f.Finished
@@ -91,6 +109,9 @@ func (l *Ledger) Load(f File) error {
 			log.ackedEnd = s.Shape.offsets(s.Acks[n-1]).To
 		}
 		log.mu.Unlock()
+	}
+	if f.Overflowed {
+		l.room.Store(-1)
 	}
 	return nil
 }

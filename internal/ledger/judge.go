@@ -148,13 +148,16 @@ func (m matching) judgeCopies(seen set) {
 	m.report.of(Redelivered).add(length(m.reads[Live]) - length(copies(m.reads[Live])))
 
 	// Runs with the same shift agree wherever they meet, so after merging them any overlap is a conflict.
+	claimed := copies(slices.Concat(m.Acks, distinct))
 	var offsets []span
-	for _, r := range copies(slices.Concat(m.Acks, distinct)) {
+	for _, r := range claimed {
 		offsets = append(offsets, m.Shape.offsets(r))
 	}
-	for _, at := range overlaps(offsets) {
-		claims := sequences(m.Shape.clip(slices.Concat(m.Acks, distinct), span{at.From, at.From + 1}))
-		m.report.of(Conflict).add(at.To-at.From, m.examples(claims)...)
+	for _, at := range overlaps(m.Shape.occupied(m.Shape.clip(claimed, overlaps(offsets)...))) {
+		conflicts := m.report.of(Conflict)
+		if conflicts.add(at.To - at.From); len(conflicts.Examples) < maxExamples {
+			conflicts.add(0, m.examples(sequences(m.Shape.clip(claimed, span{at.From, at.From + 1})))...)
+		}
 	}
 
 	passedLive := sequences(m.Shape.clip(m.reads[Final], span{0, m.passes[Live].position}))

@@ -36,6 +36,20 @@ func (sh Shape) offsets(r run) span {
 	return span{sh.slot(r.From) + r.Shift, sh.slot(r.To-1) + r.Shift + 1}
 }
 
+// occupied returns the offsets that hold the runs' records, without the gaps between transactions.
+func (sh Shape) occupied(runs []run) []span {
+	var spans []span
+	for _, r := range runs {
+		for part := r; part.From < r.To; part.From = part.To {
+			if sh.PerTransaction > 0 {
+				part.To = min(r.To, (part.From/sh.PerTransaction+1)*sh.PerTransaction)
+			}
+			spans = append(spans, sh.offsets(part))
+		}
+	}
+	return spans
+}
+
 // clip returns the parts of runs that lie within these offsets.
 func (sh Shape) clip(runs []run, offsets ...span) []run {
 	within := newSet(offsets...)

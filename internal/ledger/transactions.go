@@ -38,17 +38,17 @@ func (ts transactions) note(id RunID, m matching) {
 	g := ts[key]
 	g.streams++
 
-	present := sequences(m.log())
 	var touched, whole []span
-	for _, s := range present {
+	for _, s := range sequences(m.log()) {
 		touched = append(touched, span{s.From / size, (s.To-1)/size + 1})
 		whole = append(whole, span{(s.From + size - 1) / size, s.To / size})
 	}
 	g.touched, g.whole = g.touched.union(newSet(touched...)), g.whole.intersect(newSet(whole...))
 
 	first, last := int64(math.MaxInt64-1), int64(0)
-	if len(present) > 0 {
-		first, last = present[0].From/size, (present[len(present)-1].To-1)/size
+	// Only the final read is without holes: retention may have overtaken the live one.
+	if sure := sequences(m.Shape.clip(m.reads[Final], m.covered())); len(sure) > 0 {
+		first, last = sure[0].From/size, (sure[len(sure)-1].To-1)/size
 	}
 	if m.bounds.Start > m.start || !m.written && m.bounds.Start > 0 {
 		g.doubtful = g.doubtful.add(span{0, first + 1})

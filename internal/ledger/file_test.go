@@ -1,0 +1,86 @@
+package ledger
+
+import (
+	_ "embed"
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+//go:embed testdata/version1.json
+var version1 string
+
+func loaded(t *testing.T, text string) scene {
+	t.Helper()
+	file, err := ParseFile([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := New()
+	s := scene{Ledger: l, log: l.Open(partitionID(0), 0)}
+	if err := l.Load(file); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func saved(t *testing.T, s scene, finished bool) string {
+	t.Helper()
+	data, err := json.Marshal(s.Save(File{Run: ourRun, Promise: safe, Finished: finished}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestVersionOneKeepsOpening(t *testing.T) {
+	expect(t, loaded(t, version1).finish(0, 0, 1, 2, 3, 6), Pass, counts{Indeterminate: 1})
+	expect(t, loaded(t, version1).finish(0, 0, 1, 2, 4), Fail, counts{Indeterminate: 1, Lost: 2, AbortedRead: 1})
+}
+
+func TestASavedLedgerProvesLossAtTheTail(t *testing.T) {
+	s := newScene(Shape{})
+	s.ack(0, 1, 2, NoOffset)
+	s.writer.Rejected(s.writer.Next())
+	expect(t, loaded(t, saved(t, s, true)).finish(0, 0, 1), Fail, counts{Lost: 2})
+}
+
+func TestOnlyAFinishedLedgerKnowsWhatWasNeverSent(t *testing.T) {
+	s := newScene(Shape{})
+	s.ack(0)
+	expect(t, loaded(t, saved(t, s, true)).finish(0, 0, 1), Fail, counts{Phantom: 1})
+	expect(t, loaded(t, saved(t, s, false)).finish(0, 0, 1), Pass, counts{})
+}
+
+func TestALedgerThatOverflowedProvesNoPass(t *testing.T) {
+	s := newScene(Shape{})
+	s.room.Store(1)
+	s.ack(0, 5)
+	if !loaded(t, saved(t, s, true)).finish(0, 0).Overflowed {
+		t.Error("the consumer does not know that acks are missing")
+	}
+}
+
+func TestALedgerOfOtherPartitionsIsRefused(t *testing.T) {
+	if err := New().Load(newScene(Shape{}).Save(File{Run: ourRun})); err == nil {
+		t.Error("it was loaded")
+	}
+}
+
+func TestDamagedFilesAreRefused(t *testing.T) {
+	for _, c := range [][3]string{
+		{`}]}]}`, ``, "not a ledger"},
+		{`kafka-verify ledger`, `other`, "not a ledger"},
+		{`"version":1`, `"version":2`, "version 2"},
+		{`"sent":7`, `"sent":"7"`, "damaged"},
+		{`"sent":7`, `"sent":6`, "impossible"},
+		{`"shift":-2`, `"shift":-9`, "impossible"},
+		{`"from":3,"to":4`, `"from":3,"to":40`, "impossible"},
+		{`"shape":{}`, `"shape":{"per_transaction":-1}`, "impossible"},
+		{`"acks":"all"`, `"acks":""`, "no promise"},
+	} {
+		if _, err := ParseFile([]byte(strings.Replace(version1, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%s for %s: %v, want %q", c[1], c[0], err, c[2])
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package ledger
+
+import (
+	"maps"
+	"testing"
+
+	"kafkaops/internal/cluster"
+)
+
+const ourRun RunID = 7
+
+var safe = Promise{Acks: AcksAll, Idempotent: true, Retries: true, Ordered: true}
+
+func partitionID(index int) cluster.PartitionID {
+	return cluster.PartitionID{Topic: "t", Index: int32(index)}
+}
+
+// scene is a ledger of one partition.
+type scene struct {
+	*Ledger
+	log    *Log
+	writer *Writer
+}
+
+func newScene(shape Shape) scene {
+	l := New()
+	log := l.Open(partitionID(0), 0)
+	return scene{l, log, log.NewWriter(ourRun, shape)}
+}
+
+// ack sends one record for each offset, and has it acked there.
+func (s scene) ack(offsets ...int64) {
+	for _, offset := range offsets {
+		s.writer.Acked(s.writer.Next(), offset)
+	}
+}
+
+// read finds these sequence numbers at consecutive offsets.
+func (s scene) read(p Reading, first int64, sequences ...int64) {
+	for i, sequence := range sequences {
+		s.log.Read(p, []Read{{Offset: first + int64(i), Run: ourRun, Sequence: sequence}})
+	}
+}
+
+// finish has both passes read a log that holds these sequence numbers from start on.
+func (s scene) finish(start int64, sequences ...int64) *Report {
+	s.log.Ending()
+	s.log.SetBounds(Bounds{start, start + int64(len(sequences))})
+	if s.log.Unread(Live) > 0 {
+		s.read(Live, start, sequences...)
+	}
+	s.read(Final, start, sequences...)
+	return s.Judge(Final)
+}
+
+func upTo(n int64) []int64 {
+	numbers := make([]int64, n)
+	for i := range numbers {
+		numbers[i] = int64(i)
+	}
+	return numbers
+}
+
+type counts map[Class]int64
+
+func countsOf(report *Report) counts {
+	found := counts{}
+	for _, class := range Classes {
+		if n := report.Count(class); n != 0 {
+			found[class] = n
+		}
+	}
+	return found
+}
+
+func expect(t *testing.T, report *Report, outcome Outcome, want counts) {
+	t.Helper()
+	if got := countsOf(report); !maps.Equal(got, want) {
+		t.Errorf("found %v, want %v", got, want)
+	}
+	if got := safe.Decide(report, true); got.Outcome != outcome {
+		t.Errorf("verdict %v, want %s", got, outcome)
+	}
+}

@@ -1,0 +1,163 @@
+package ledger
+
+// world is a producer, brokers and consumers that tell a ledger what they do, and also keep every record.
+type world struct {
+	ledger       *Ledger
+	shape        Shape
+	parts        []*part
+	transactions int
+}
+
+// placed is a record at an offset.
+type placed struct{ offset, sequence int64 }
+
+type part struct {
+	log     *Log
+	writer  *Writer
+	entries []Read
+	start   int64
+
+	acks     map[int64]int64
+	rejected map[int64]bool
+	reads    [2][]placed
+	position [2]int64
+	foreign  [2]int64
+	corrupt  map[int64]bool
+
+	lastAck, furthest, truncations int64
+}
+
+// fate is what becomes of a batch.
+type fate int
+
+const (
+	acked fate = iota
+	writtenTwice
+	writtenBackwards
+	ackedBlindly
+	droppedBlindly
+	failedButWritten
+	failed
+	rejected
+	rejectedButWritten
+)
+
+func newWorld(shape Shape, partitions int) *world {
+	w := &world{ledger: New(), shape: shape}
+	for i := range partitions {
+		log := w.ledger.Open(partitionID(i), 0)
+		w.parts = append(w.parts, &part{
+			log: log, writer: log.NewWriter(ourRun, shape), lastAck: -1,
+			acks: map[int64]int64{}, rejected: map[int64]bool{}, corrupt: map[int64]bool{},
+		})
+	}
+	return w
+}
+
+// write sends a batch to each partition. With transactions it is one of them, and after every
+// few comes one that is aborted on purpose.
+func (w *world) write(size int64, f fate) {
+	w.transactions++
+	for _, p := range w.parts {
+		p.write(w.shape, size, f)
+		if w.shape.PerTransaction == 0 {
+			continue
+		}
+		p.append(Read{Stray: Marker})
+		if w.transactions%CommitsPerAbort == 0 {
+			for range size + 1 {
+				p.append(Read{Stray: Marker})
+			}
+		}
+	}
+}
+
+func (p *part) end() int64 { return int64(len(p.entries)) }
+
+func (p *part) append(r Read) int64 {
+	r.Offset = p.end()
+	p.entries = append(p.entries, r)
+	return r.Offset
+}
+
+func (p *part) write(shape Shape, size int64, f fate) {
+	first := p.writer.Sent()
+	put := func(i int64) int64 { return p.append(Read{Run: ourRun, Shape: shape, Sequence: first + i}) }
+	for i := range size {
+		switch p.writer.Next(); f {
+		case writtenTwice, ackedBlindly, failedButWritten, rejectedButWritten:
+			put(i)
+		case writtenBackwards:
+			put(size - 1 - i)
+		default:
+		}
+	}
+	for i := range size {
+		switch f {
+		case acked, writtenTwice:
+			p.ack(first+i, put(i))
+		case writtenBackwards:
+			p.ack(first+i, p.end()-1-i)
+		case ackedBlindly, droppedBlindly:
+			p.ack(first+i, NoOffset)
+		case rejected, rejectedButWritten:
+			p.writer.Rejected(first + i)
+			p.rejected[first+i] = true
+		default:
+		}
+	}
+}
+
+func (p *part) ack(sequence, offset int64) {
+	p.writer.Acked(sequence, offset)
+	if p.acks[sequence] = offset; offset != NoOffset {
+		if offset <= p.lastAck {
+			p.truncations++
+		}
+		p.lastAck = offset
+	}
+}
+
+// read takes a pass from where it is up to an offset.
+func (p *part) read(pass Reading, to int64) {
+	from := max(p.position[pass], p.start)
+	if from >= to {
+		return
+	}
+	p.log.Expired(p.start)
+	p.log.Read(pass, p.entries[from:to])
+	p.position[pass] = to
+	for _, r := range p.entries[from:to] {
+		switch r.Stray {
+		case "":
+			p.reads[pass] = append(p.reads[pass], placed{r.Offset, r.Sequence})
+		case Foreign:
+			p.foreign[pass]++
+		case Corrupt:
+			p.corrupt[r.Offset] = true
+		default:
+		}
+	}
+}
+
+// cut truncates the log, and the live consumer may be told.
+func (p *part) cut(to int64, told bool) {
+	p.entries = p.entries[:to]
+	if told && p.position[Live] > to {
+		p.log.Truncated(Live, p.position[Live], to, 0, 0)
+		p.position[Live] = to
+		p.truncations++
+	}
+}
+
+// finish makes the final read, which stops short of each end by so many offsets.
+func (w *world) finish(drain bool, short int64) {
+	for _, p := range w.parts {
+		p.log.Ending()
+		p.log.SetBounds(Bounds{p.start, p.end()})
+		if drain {
+			p.read(Live, p.end())
+		}
+		p.read(Final, p.end()-short)
+	}
+}
