@@ -69,6 +69,8 @@ func (w *wrappedCommand) String() string {
 		name, _, hasValue := strings.Cut(arg, "=")
 		switch {
 		case !secretName.MatchString(arg):
+		case strings.ContainsAny(name, " \t\n"): // a script, in which the secret could be anywhere
+			args[i] = "REDACTED"
 		case hasValue:
 			args[i] = name + "=REDACTED"
 		case strings.HasPrefix(arg, "-") && i+1 < len(args):

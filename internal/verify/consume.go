@@ -83,8 +83,9 @@ func (r *reader) take(fetched kgo.FetchTopicPartition) {
 		}
 		r.reads = append(r.reads, read)
 	}
-	p.log.Read(r.pass, r.reads)
+	// In this order, so that what retention took never shows as lost.
 	p.log.Expired(fetched.LogStartOffset)
+	p.log.Read(r.pass, r.reads)
 	if r.pass == ledger.Live {
 		l.meter.consumed(r.delays, now.Sub(l.began))
 		since := p.read(r.reads[len(r.reads)-1].Offset+1, later(fetched.Records[0].Timestamp, l.began), now)

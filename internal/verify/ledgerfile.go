@@ -101,6 +101,9 @@ func (l *Load) loadLedger() (ledger.File, error) {
 	if file.ClusterID != l.Kafka.ClusterID {
 		return file, fmt.Errorf("it is for cluster %s, not %s", file.ClusterID, l.Kafka.ClusterID)
 	}
+	if file.Promise.Atomic && !l.Settings.readCommitted {
+		return file, errors.New("its transactions can be checked only with isolation.level=read_committed")
+	}
 	for name, id := range file.TopicIDs {
 		if id.Differs(l.topicIDs[name]) {
 			return file, fmt.Errorf("topic %s has been recreated since", name)

@@ -16,9 +16,9 @@ import (
 // be read to the end. It reads every record, since somebody's data can lie between two runs'.
 func (l *Load) othersTopics(ctx context.Context, names []string) ([]string, error) {
 	ids := l.partitionsOf(names)
-	bounds, err := l.readBounds(ctx, ids, nil)
+	bounds, _ := l.readBounds(ctx, ids, nil) // a log without bounds counts as somebody else's
 	if ctx.Err() != nil {
-		return nil, err
+		return nil, ctx.Err()
 	}
 	others := map[string]bool{}
 	unread := map[cluster.PartitionID]int64{}

@@ -43,7 +43,8 @@ func (s *schedule) take(now time.Duration) time.Duration {
 	}
 	for {
 		cycles := math.Floor(s.next / perCycle)
-		within, begins := s.next-cycles*perCycle, seconds(cycles*cycle)
+		// Rounding can leave the remainder just below zero.
+		within, begins := max(0, s.next-cycles*perCycle), seconds(cycles*cycle)
 		if within >= inBurst && s.Rate > 0 {
 			s.next++
 			if s.BurstCycle > 0 {

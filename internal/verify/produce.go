@@ -98,7 +98,7 @@ func (p *producer) newMessage(to *partition, s stamp) *message {
 	if !reused {
 		m = &message{Record: kgo.Record{Value: append([]byte{}, p.filler...)}}
 		m.answered = func(_ *kgo.Record, err error) {
-			p.settle(m, err)
+			p.settle(m, m.stamp.scheduled, err)
 			if err == nil { // the client may still be writing a record that it has failed
 				p.messages.Put(m)
 			}
@@ -107,18 +107,20 @@ func (p *producer) newMessage(to *partition, s stamp) *message {
 	s.run, s.shape = p.load.run, to.shape
 	m.partition, m.stamp = to, s
 	m.headers[0] = kgo.RecordHeader{Key: headerKey, Value: to.encode(m.header[:0], m.Value, s)}
-	m.Record = kgo.Record{Topic: to.Topic, Partition: to.Index, Key: to.key, Value: m.Value, Headers: m.headers[:], Timestamp: p.now}
+	// The client sets the timestamp. The delivery timeout runs from it, and p.now is old after a blocked send.
+	m.Record = kgo.Record{Topic: to.Topic, Partition: to.Index, Key: to.key, Value: m.Value, Headers: m.headers[:]}
 	return m
 }
 
 // settle records a send's outcome. An error seldom means that the record was not written.
-func (p *producer) settle(m *message, err error) {
+// A stall counts from ready, the earliest that an answer could have come.
+func (p *producer) settle(m *message, ready time.Time, err error) {
 	to := m.partition
 	if err != nil {
 		if errors.Is(err, kerr.MessageTooLarge) {
 			to.writer.Rejected(m.stamp.sequence)
 		}
-		to.unacked(m.stamp.scheduled, true)
+		to.unacked(ready, true)
 		p.load.complain("a send failed", err)
 		return
 	}
@@ -129,5 +131,5 @@ func (p *producer) settle(m *message, err error) {
 	to.writer.Acked(m.stamp.sequence, offset)
 	now := time.Now()
 	p.load.meter.acked(now.Sub(m.stamp.scheduled))
-	p.load.stalls.note(Write, to.PartitionID, to.acked(offset, m.stamp.scheduled, now), now)
+	p.load.stalls.note(Write, to.PartitionID, to.acked(offset, ready, now), now)
 }

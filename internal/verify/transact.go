@@ -70,7 +70,8 @@ func (p *producer) transact(sending, abandon context.Context, group []*partition
 		case doomed:
 		case commit:
 			// A commit that failed may have happened, so it leaves its records indeterminate.
-			p.settle(m, endErr)
+			// The time that a slow load takes to fill a transaction is no stall.
+			p.settle(m, messages[len(messages)-1].stamp.scheduled, endErr)
 		default:
 			m.partition.writer.Rejected(m.stamp.sequence)
 			m.partition.unacked(m.stamp.scheduled, sendErr != nil)

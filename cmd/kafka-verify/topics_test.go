@@ -1,0 +1,89 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/cli"
+)
+
+func (f fake) expectKept(id [16]byte) {
+	f.t.Helper()
+	if info := f.TopicInfo(topic); info == nil || info.TopicID != id {
+		f.t.Fatal("the topic was deleted")
+	}
+}
+
+func TestRecreateFalseWithASpaceDeletesNothing(t *testing.T) {
+	t.Parallel()
+	f := newFake(t, kfake.SeedTopics(2, topic))
+	id := f.writeAsAStranger()
+	for range 2 {
+		if got := f.start("--recreate-topics false --yes").flows().stop(cli.StatusOK); got.Consumed != got.Acked {
+			t.Errorf("earlier records were counted: %+v", got)
+		}
+	}
+	f.expectKept(id)
+}
+
+func TestSomebodyElsesRecordsNeedConfirmation(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	f.start("").flows().stop(cli.StatusOK)
+	id := f.writeAsAStranger()
+	f.start("--recreate-topics false").flows().stop(cli.StatusOK)
+
+	f.start("", "true").exits(cli.StatusRefused, "records that kafka-verify did not write")
+	f.start("--dry-run --yes").exits(cli.StatusOK, `"needs_confirmation":["my-topic-0000"]`)
+	f.expectKept(id)
+
+	f.start("--yes").flows().stop(cli.StatusOK)
+	if f.TopicInfo(topic).TopicID == id {
+		t.Error("--yes did not recreate the topic")
+	}
+}
+
+func TestATopicThatCannotBeReadNeedsConfirmation(t *testing.T) {
+	t.Parallel()
+	for _, key := range []kmsg.Key{kmsg.Fetch, kmsg.ListOffsets} {
+		f := newFake(t, kfake.SeedTopics(2, topic))
+		id := f.writeAsAStranger()
+		f.Fault(kfake.Fault{Keys: []kmsg.Key{key}, Err: kerr.TopicAuthorizationFailed, Count: -1})
+		f.start("--drain-timeout 1s", "true").exits(cli.StatusRefused, "or cannot read")
+		f.expectKept(id)
+	}
+}
+
+func TestBadSettingsAreRefusedBeforeAnyDeletion(t *testing.T) {
+	t.Parallel()
+	f := newFake(t, kfake.SeedTopics(2, topic))
+	id := f.writeAsAStranger()
+	for flags, says := range map[string]string{
+		"--replication-factor 2":                           "more than the cluster's 1 live broker",
+		"--min-isr 2":                                      "no write could succeed",
+		"--topics 3 --producers 2":                         "does not divide",
+		"--config enable.idempotence=true --config acks=1": "needs acks=all",
+		"--recreate-topics false --partitions 3":           "has 2 partitions",
+		"--ledger no-such-folder/acks.json":                "cannot write",
+		"--report no-such-folder/report.html":              "cannot write",
+	} {
+		f.start("--yes --exit-after 1ms "+flags).exits(cli.StatusUsage, says)
+		f.expectKept(id)
+	}
+	f.start("--yes", "./no-such-command").exits(cli.StatusUsage, "cannot run the command")
+	f.expectKept(id)
+
+	f.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.CreateTopics}, Err: kerr.PolicyViolation, Count: -1})
+	f.start("--yes").exits(cli.StatusRefused, "cannot create topics")
+	f.expectKept(id)
+}
+
+func TestACompactedTopicIsRefused(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	f.must(f.CreateTopic(topic, 2, map[string]string{"cleanup.policy": "compact"}))
+	f.start("--recreate-topics false", "true").exits(cli.StatusUsage, "is compacted")
+}

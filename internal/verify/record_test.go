@@ -1,0 +1,73 @@
+package verify
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/ledger"
+)
+
+var (
+	home   = newAddress(cluster.PartitionID{Topic: "t", Index: 3})
+	stamps = []stamp{
+		{run: 9, sequence: 258, scheduled: time.UnixMicro(5)},
+		{run: 9, sequence: 258, scheduled: time.UnixMicro(5), doomed: true, shape: ledger.Shape{PerTransaction: 1000, Group: 70000, GroupSize: 8}},
+	}
+)
+
+func recordOf(s stamp) *kgo.Record {
+	value := make([]byte, counterSize+2)
+	return &kgo.Record{Key: bytes.Clone(home.key), Value: value, Headers: []kgo.RecordHeader{{Key: headerKey, Value: home.encode(nil, value, s)}}}
+}
+
+func TestARecordKeepsItsStampAndKafkaToolsLayout(t *testing.T) {
+	for _, s := range stamps {
+		record := recordOf(s)
+		if got, class := home.decode(record); got != s || class != "" {
+			t.Errorf("%+v came back as %+v %s", s, got, class)
+		}
+		if string(record.Key) != "\x00\x00\x00\x03" || string(record.Value[:counterSize]) != "\x00\x00\x00\x00\x00\x00\x01\x02" {
+			t.Errorf("key %x, value %x", record.Key, record.Value)
+		}
+	}
+}
+
+func TestAnyDamageIsCorruption(t *testing.T) {
+	for _, s := range stamps {
+		record := recordOf(s)
+		expectCorrupt := func(at address) {
+			t.Helper()
+			if _, class := at.decode(record); class != ledger.Corrupt {
+				t.Errorf("%x %x %x in %s is %q", record.Key, record.Value, record.Headers[0].Value, at.PartitionID, class)
+			}
+		}
+		for _, field := range []*[]byte{&record.Key, &record.Value, &record.Headers[0].Value} {
+			whole := *field
+			for i := range whole {
+				whole[i] ^= 1
+				expectCorrupt(home)
+				whole[i] ^= 1
+				*field = whole[:i]
+				expectCorrupt(home)
+				*field = whole
+			}
+		}
+		expectCorrupt(newAddress(cluster.PartitionID{Topic: "u", Index: 3}))
+		expectCorrupt(newAddress(cluster.PartitionID{Topic: "t", Index: 4}))
+	}
+}
+
+func TestRecordsWithoutOurHeader(t *testing.T) {
+	kafkaTools := recordOf(stamps[0])
+	kafkaTools.Headers = nil
+	if s, class := home.decode(kafkaTools); class != "" || s.run != kafkaToolRun || s.sequence != 258 {
+		t.Errorf("KafkaTool's record is %+v %q", s, class)
+	}
+	if _, class := home.decode(&kgo.Record{Value: []byte("an order")}); class != ledger.Foreign {
+		t.Errorf("a stranger's record is %q", class)
+	}
+}
