@@ -44,3 +44,16 @@ func TestALateSenderMakesUpTheRateButNotABurst(t *testing.T) {
 		t.Errorf("due at %s, want the burst's end", due)
 	}
 }
+
+func TestRoundingNeverSendsARecordBackInTime(t *testing.T) {
+	for cycle := time.Millisecond; cycle < 300*time.Millisecond; cycle += time.Millisecond {
+		s, last := schedule{Pace: Pace{Rate: 100, BurstCycle: cycle}}, time.Duration(-1)
+		for range 500 {
+			due := s.take(last)
+			if due <= last {
+				t.Fatalf("with a cycle of %s, a record is due at %s after one at %s", cycle, due, last)
+			}
+			last = due
+		}
+	}
+}
