@@ -7,9 +7,17 @@ import (
 )
 
 // Heal undoes every fault, starts what is down, waits until the cluster is
-// whole and restores the preferred leaders, so that tests can share a cluster.
-// Topics, dynamic configs and reassignments are the test's to clean up.
+// whole and restores the preferred leaders. It leaves topics, throttles and
+// reassignments alone; [Cluster.Reset] removes those too.
 func (c *Cluster) Heal(ctx context.Context) error {
+	if err := c.revive(ctx); err != nil {
+		return err
+	}
+	return c.settle(ctx)
+}
+
+// revive undoes every fault and launches what is down.
+func (c *Cluster) revive(ctx context.Context) error {
 	for _, n := range c.nodes {
 		if err := n.clearFaults(); err != nil {
 			return fmt.Errorf("heal %s: %w", n, err)
@@ -31,7 +39,11 @@ func (c *Cluster) Heal(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.awaitWholeAfterLateExits(ctx); err != nil {
+	return nil
+}
+
+func (c *Cluster) settle(ctx context.Context) error {
+	if err := c.awaitAfterLateExits(ctx, c.checkWhole); err != nil {
 		return err
 	}
 	if err := c.resetACLs(ctx); err != nil {
@@ -40,9 +52,9 @@ func (c *Cluster) Heal(ctx context.Context) error {
 	return c.ElectPreferredLeaders(ctx)
 }
 
-// awaitWholeAfterLateExits gives each node one more start, since a process
+// awaitAfterLateExits gives each node one more start, since a process
 // that looked alive may have been shutting down.
-func (c *Cluster) awaitWholeAfterLateExits(ctx context.Context) error {
+func (c *Cluster) awaitAfterLateExits(ctx context.Context, check func(context.Context) error) error {
 	restarted := map[int32]bool{}
 	return Await(ctx, "the cluster to heal", func(ctx context.Context) error {
 		for _, n := range c.nodes {
@@ -53,7 +65,7 @@ func (c *Cluster) awaitWholeAfterLateExits(ctx context.Context) error {
 				}
 			}
 		}
-		err := c.checkWhole(ctx)
+		err := check(ctx)
 		for _, n := range c.nodes {
 			if !n.Running() && !restarted[n.ID] {
 				return fmt.Errorf("%s has just exited", n)

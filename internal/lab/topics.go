@@ -109,6 +109,34 @@ func (c *Cluster) ElectPreferredLeaders(ctx context.Context) error {
 	})
 }
 
+// AwaitPartitions waits until check accepts every partition, as each running broker sees it.
+func (c *Cluster) AwaitPartitions(ctx context.Context, what string, check func(topic string, p kmsg.MetadataResponseTopicPartition) bool) error {
+	return c.awaitTopics(ctx, what, nil, func(topic kmsg.MetadataResponseTopic) error {
+		for _, p := range topic.Partitions {
+			if !check(*topic.Topic, p) {
+				return fmt.Errorf("partition %d has leader %d and ISR %v of %v", p.Partition, p.Leader, p.ISR, p.Replicas)
+			}
+		}
+		return nil
+	})
+}
+
+// AwaitDropped waits until no running broker lists the node among the live ones.
+func (c *Cluster) AwaitDropped(ctx context.Context, id int32) error {
+	return Await(ctx, fmt.Sprintf("broker %d to be dropped", id), func(ctx context.Context) error {
+		for _, n := range c.runningBrokers() {
+			metadata, err := n.metadata(ctx)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(metadata.Brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == id }) {
+				return fmt.Errorf("%s lists it", n)
+			}
+		}
+		return nil
+	})
+}
+
 type topicCheck func(kmsg.MetadataResponseTopic) error
 
 func (c *Cluster) awaitTopics(ctx context.Context, what string, names []string, check topicCheck) error {

@@ -20,7 +20,8 @@ func (c *Cluster) AwaitWhole(ctx context.Context) error {
 	return Await(ctx, "the cluster to be whole", c.checkWhole)
 }
 
-func (c *Cluster) checkWhole(ctx context.Context) error {
+// checkServing is checkWhole less the partitions.
+func (c *Cluster) checkServing(ctx context.Context) error {
 	var errs []error
 	if c.zooKeeper != nil {
 		errs = append(errs, c.zooKeeper.process.checkAlive())
@@ -31,7 +32,11 @@ func (c *Cluster) checkWhole(ctx context.Context) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	if err := c.checkControlPlane(ctx); err != nil {
+	return c.checkControlPlane(ctx)
+}
+
+func (c *Cluster) checkWhole(ctx context.Context) error {
+	if err := c.checkServing(ctx); err != nil {
 		return err
 	}
 	for _, n := range c.Brokers() {

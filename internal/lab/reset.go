@@ -1,0 +1,81 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Reset is [Cluster.Heal], and also cancels reassignments, lifts throttles and
+// deletes every topic but Kafka's own, so that tests can share a cluster.
+func (c *Cluster) Reset(ctx context.Context) error {
+	if err := c.revive(ctx); err != nil {
+		return err
+	}
+	if err := c.awaitAfterLateExits(ctx, c.checkServing); err != nil {
+		return err
+	}
+	// These come before the wait for full ISRs, which a throttled move would never let end.
+	for _, step := range []func(context.Context) error{c.cancelMoves, c.liftThrottles, c.deleteUserTopics} {
+		if err := Await(ctx, "the cluster to be emptied", step); err != nil {
+			return err
+		}
+	}
+	return c.settle(ctx)
+}
+
+func (c *Cluster) cancelMoves(ctx context.Context) error {
+	listed, err := kmsg.NewPtrListPartitionReassignmentsRequest().RequestWith(ctx, c.client)
+	if err != nil {
+		return err
+	}
+	if len(listed.Topics) == 0 {
+		return kerr.ErrorForCode(listed.ErrorCode)
+	}
+	var cancellations kadm.AlterPartitionAssignmentsReq
+	for _, topic := range listed.Topics {
+		for _, p := range topic.Partitions {
+			cancellations.CancelAssign(topic.Topic, p.Partition)
+		}
+	}
+	responses, err := c.Admin().AlterPartitionAssignments(ctx, cancellations)
+	return cmp.Or(err, responses.Error())
+}
+
+func (c *Cluster) liftThrottles(ctx context.Context) error {
+	return c.AlterBrokers(ctx,
+		kadm.AlterConfig{Op: kadm.DeleteConfig, Name: "leader.replication.throttled.rate"},
+		kadm.AlterConfig{Op: kadm.DeleteConfig, Name: "follower.replication.throttled.rate"})
+}
+
+// AlterBrokers changes dynamic settings of each running broker.
+func (c *Cluster) AlterBrokers(ctx context.Context, changes ...kadm.AlterConfig) error {
+	responses, err := c.Admin().AlterBrokerConfigs(ctx, changes, c.runningBrokers().IDs()...)
+	if err != nil {
+		return fmt.Errorf("alter the brokers' settings: %w", err)
+	}
+	for _, response := range responses {
+		if response.Err != nil {
+			return fmt.Errorf("alter the settings of broker %s: %w %s", response.Name, response.Err, response.ErrMessage)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) deleteUserTopics(ctx context.Context) error {
+	metadata, err := askAnyBroker[*kmsg.MetadataResponse](ctx, c, kmsg.NewPtrMetadataRequest())
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, topic := range metadata.Topics {
+		if !topic.IsInternal {
+			names = append(names, *topic.Topic)
+		}
+	}
+	return c.DeleteTopic(ctx, names...)
+}
