@@ -1,0 +1,148 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+// commandLimit turns a hang into a failure that shows the command's output.
+const commandLimit = 4 * time.Minute
+
+var errNotYet = errors.New("not yet")
+
+// A command is one run of one of our binaries, aimed at the scene's cluster by its config
+// file. A failed scenario prints all that its commands printed.
+type command struct {
+	s              *scene
+	line           string
+	cmd            *exec.Cmd
+	stdout, stderr output
+	done           chan struct{}
+	took           time.Duration
+}
+
+// run runs a command to its end.
+func (s *scene) run(name string, args ...string) *command {
+	s.Helper()
+	return s.start(name, args...).wait()
+}
+
+// start leaves a command running. Every method that needs its end waits for it.
+func (s *scene) start(name string, args ...string) *command {
+	s.Helper()
+	c := &command{
+		s:    s,
+		line: shellescape.QuoteCommand(append([]string{name}, args...)),
+		cmd:  exec.CommandContext(s.Context(), filepath.Join(binDir, name), args...),
+		done: make(chan struct{}),
+	}
+	c.cmd.Env = append(s.cluster.Env(), s.env...)
+	c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = &c.stdout, &c.stderr, time.Second
+	began := time.Now()
+	s.must(c.cmd.Start())
+	go func() {
+		_ = c.cmd.Wait() // the process's state says how it ended
+		c.took = time.Since(began)
+		close(c.done)
+	}()
+	s.Cleanup(func() {
+		<-c.done
+		if s.Failed() {
+			s.Logf("$ %s\n%s[%s after %s]", c.line, c.text(), c.cmd.ProcessState, c.took.Round(time.Millisecond))
+		}
+	})
+	return c
+}
+
+func (c *command) wait() *command {
+	c.s.Helper()
+	select {
+	case <-c.done:
+	case <-time.After(commandLimit):
+		c.s.Fatalf("%s is still running after %s", c.line, commandLimit)
+	}
+	return c
+}
+
+func (c *command) ended() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *command) signal(signal os.Signal) {
+	c.s.Helper()
+	c.s.must(c.cmd.Process.Signal(signal))
+}
+
+func (c *command) status() int {
+	c.s.Helper()
+	return c.wait().cmd.ProcessState.ExitCode()
+}
+
+// text is what the command has printed so far, on both streams.
+func (c *command) text() string { return c.stdout.String() + c.stderr.String() }
+
+func (c *command) wantStatus(want int) *command {
+	c.s.Helper()
+	if got := c.status(); got != want {
+		c.s.Fatalf("%s exited with %d, want %d", c.line, got, want)
+	}
+	return c
+}
+
+func (c *command) wantText(phrases ...string) *command {
+	c.s.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(c.wait().text(), phrase) {
+			c.s.Errorf("%s did not print %q", c.line, phrase)
+		}
+	}
+	return c
+}
+
+func (c *command) wantWithin(limit time.Duration) *command {
+	c.s.Helper()
+	if c.wait().took > limit {
+		c.s.Errorf("%s took %s, want at most %s", c.line, c.took, limit)
+	}
+	return c
+}
+
+// decode reads the one JSON document of a query.
+func (c *command) decode(into any) {
+	c.s.Helper()
+	if err := json.Unmarshal([]byte(c.wait().stdout.String()), into); err != nil {
+		c.s.Fatalf("%s: %v", c.line, err)
+	}
+}
+
+// output can be read while the command writes it.
+type output struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}

@@ -1,0 +1,106 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/lab"
+)
+
+func init() {
+	kraft.add(healthyClusterMayLoseOneBroker, partialViewIsUnknown, silentBrokerIsNotCountedOn, offlineLogFolderIsSeenAndCuredByARestart)
+	zooKeeper.add(healthyClusterMayLoseOneBroker)
+}
+
+func (s *scene) health(args ...string) *command {
+	s.Helper()
+	return s.run("kafka-health", args...)
+}
+
+type healthReport struct {
+	Status     string
+	Controller int32
+	Nodes      []struct{ ID int32 }
+	Findings   []finding
+	Partitions []struct {
+		Topic             string
+		Partition, Leader int32
+		Replicas, ISR     []int32
+	}
+}
+
+type finding struct {
+	Kind string
+	Node int32
+}
+
+func (c *command) wantFinding(kind string, node int32) *command {
+	c.s.Helper()
+	var report healthReport
+	if c.decode(&report); !slices.Contains(report.Findings, finding{kind, node}) {
+		c.s.Errorf("%s found %v, want %s of node %d", c.line, report.Findings, kind, node)
+	}
+	return c
+}
+
+func healthyClusterMayLoseOneBroker(s *scene) {
+	s.create(orders)
+	// With one address and no config file, every other node has to be discovered.
+	var report healthReport
+	s.health("--bootstrap-server", s.node(101).Address(), "-o", "json").wantStatus(0).decode(&report)
+	if report.Status != "healthy" || len(report.Nodes) != len(s.cluster.Nodes()) || report.Controller != s.activeController() {
+		s.Errorf("got %+v, want all of %v healthy under %d", report, s.cluster.Nodes(), s.activeController())
+	}
+
+	s.health("can-stop", "101").wantStatus(0).wantText("yes")
+	s.health("can-stop", "101", "102").wantStatus(1).wantText("6 partitions would fall under min ISR")
+	s.health("can-stop", "7").wantStatus(3).wantText("no node 7")
+	s.health("wait", "--check-count", "3", "--check-interval", "50ms").wantStatus(0).wantText("3 checks in a row")
+}
+
+func partialViewIsUnknown(s *scene) {
+	s.create(orders, lab.Topic{Name: "payroll", ReplicationFactor: 1})
+	allowCluster := lab.ACL{Resource: kmsg.ACLResourceTypeCluster, Name: "kafka-cluster", Operation: kmsg.ACLOperationAll}
+	allowOrders := lab.ACL{Resource: kmsg.ACLResourceTypeTopic, Name: orders.Name, Operation: kmsg.ACLOperationAll}
+	for _, login := range []struct {
+		acls []lab.ACL
+		says string
+	}{
+		{[]lab.ACL{allowCluster, allowOrders}, "may describe only some topics"},
+		{append(lab.AllowAll(), lab.DenyTopic("payroll")), "may not describe payroll"},
+		{[]lab.ACL{allowOrders}, "Describe on the cluster"},
+	} {
+		s.must(s.cluster.SetACLs(s.Context(), login.acls...))
+		s.health().wantStatus(3).wantText("unknown", login.says)
+		s.health("--unavailable-partitions").wantStatus(3)
+		s.health("can-stop", "101").wantStatus(3).wantText(login.says)
+		s.roll().wantStatus(3).wantText(login.says).wantChanged(false)
+	}
+	s.wantRestarts()
+}
+
+func silentBrokerIsNotCountedOn(s *scene) {
+	s.create(orders)
+	s.must(s.node(proxiedBroker).DropReplies())
+	silent := fmt.Sprintf("broker %d is listed but does not answer", proxiedBroker)
+
+	verdict := s.start("kafka-health", "can-stop", "101", "--timeout", "4s")
+	s.health("--timeout", "4s", "-o", "json").wantStatus(1).wantFinding("node-not-answering", proxiedBroker).wantWithin(5 * time.Second)
+	verdict.wantStatus(1).wantText(silent, "would fall under min ISR")
+}
+
+func offlineLogFolderIsSeenAndCuredByARestart(s *scene) {
+	s.create(orders)
+	sick := s.node(102)
+	s.must(sick.FailLogDir(s.Context()))
+	s.health("-o", "json").wantStatus(1).wantFinding("log-dir-offline", sick.ID).wantText(sick.LogDirs()[1])
+	s.health("can-stop", "101").wantStatus(1).wantText("offline log folder")
+
+	s.must(sick.RepairLogDir())
+	s.roll("--broker-ids", "102", "--allow-degraded").wantStatus(0)
+	s.health().wantStatus(0)
+	s.wantRestarts(102)
+}

@@ -1,0 +1,32 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// binDir holds every command, built as a release is.
+var binDir string
+
+func TestMain(m *testing.M) {
+	if err := buildAndRun(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func buildAndRun(m *testing.M) (err error) {
+	if binDir, err = os.MkdirTemp("", "kafkaops-e2e-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(binDir)
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binDir, "kafkaops/cmd/...")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("build the commands: %w\n%s", err, output)
+	}
+	m.Run()
+	return nil
+}

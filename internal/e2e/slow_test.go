@@ -1,0 +1,5 @@
+//go:build slow
+
+package e2e
+
+const runSlow = true

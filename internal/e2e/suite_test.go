@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"context"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"kafkaops/internal/lab"
+)
+
+// A scenario is a test on a shared cluster. Its function's name is the subtest's.
+type scenario func(*scene)
+
+func (play scenario) name() string {
+	full := runtime.FuncForPC(reflect.ValueOf(play).Pointer()).Name()
+	return full[strings.LastIndex(full, ".")+1:]
+}
+
+// A suite is one cluster and the scenarios that take turns on it.
+type suite struct {
+	spec      lab.Spec
+	scenarios []scenario
+	cluster   *lab.Cluster
+	bootErr   error
+}
+
+func (s *suite) add(scenarios ...scenario) { s.scenarios = append(s.scenarios, scenarios...) }
+
+// addSlow adds scenarios that only make test-all has time for.
+func (s *suite) addSlow(scenarios ...scenario) {
+	if runSlow {
+		s.add(scenarios...)
+	}
+}
+
+func (s *suite) run(t *testing.T) {
+	t.Cleanup(func() { s.close(t) })
+	for _, play := range s.scenarios {
+		t.Run(play.name(), func(t *testing.T) {
+			play(&scene{T: t, cluster: s.prepare(t), began: time.Now()})
+		})
+	}
+}
+
+// prepare boots or resets the cluster only once a scenario asks, so that neither a
+// scenario that -run leaves out nor the mess of the last one costs any time.
+func (s *suite) prepare(t *testing.T) *lab.Cluster {
+	began := time.Now()
+	if s.cluster != nil {
+		if err := s.cluster.Reset(t.Context()); err != nil {
+			t.Errorf("cannot reset the cluster after the last scenario, so it is replaced: %v", err)
+			s.close(t)
+		}
+	}
+	if s.cluster == nil && s.bootErr == nil {
+		s.cluster, s.bootErr = lab.Start(context.Background(), s.spec)
+	}
+	if s.bootErr != nil {
+		t.Fatal(s.bootErr)
+	}
+	if took := time.Since(began); took > 2*time.Second {
+		t.Logf("the cluster was ready after %s", took.Round(time.Second))
+	}
+	return s.cluster
+}
+
+func (s *suite) close(t *testing.T) {
+	if s.cluster == nil {
+		return
+	}
+	if err := s.cluster.Close(); err != nil {
+		t.Error(err)
+	}
+	s.cluster = nil
+}
