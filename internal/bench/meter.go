@@ -1,0 +1,84 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+const megabyte = 1_000_000
+
+// A sample is the cost of one process.
+type sample struct {
+	Took    time.Duration
+	PeakRSS int64 // bytes
+}
+
+func (s sample) String() string {
+	took := fmt.Sprintf("%.2f s", s.Took.Seconds())
+	if s.Took < time.Second {
+		took = fmt.Sprintf("%.1f ms", s.Took.Seconds()*1000)
+	}
+	if s.PeakRSS == 0 {
+		return took
+	}
+	return fmt.Sprintf("%s, %d MB", took, s.PeakRSS/megabyte)
+}
+
+// A reading is a sample, and what the process had to say.
+type reading struct {
+	sample
+	Status         int
+	Stdout, Stderr string
+}
+
+// meterMode makes this program run and measure another. Linux starts a child's peak memory
+// at its parent's, so the process that holds a cluster's clients cannot be that parent.
+// A fresh copy of it is small, and can only make a reading too high.
+const meterMode = "-meter"
+
+// measure runs a command to its end, and fails unless it exits with that status.
+func measure(cmd *exec.Cmd, wantStatus int) (reading, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return reading{}, err
+	}
+	name := cmd.Path
+	cmd.Path, cmd.Args, cmd.Stderr = self, append([]string{self, meterMode, cmd.Path}, cmd.Args[1:]...), os.Stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return reading{}, fmt.Errorf("%s: %w", name, err)
+	}
+	var r reading
+	if err := json.Unmarshal(output, &r); err != nil {
+		return reading{}, err
+	}
+	if r.Status != wantStatus {
+		return r, fmt.Errorf("%s exited with %d, not %d:\n%s", name, r.Status, wantStatus, r.Stderr)
+	}
+	return r, nil
+}
+
+func meter(argv []string) int {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	began := time.Now()
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	cost := sample{Took: time.Since(began), PeakRSS: cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss}
+	if runtime.GOOS != "darwin" {
+		cost.PeakRSS *= 1024
+	}
+	if json.NewEncoder(os.Stdout).Encode(reading{cost, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}) != nil {
+		return 1
+	}
+	return 0
+}

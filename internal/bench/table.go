@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+)
+
+// A row is one benchmark's outcome.
+type row struct {
+	work, ours, peer, ratio, target string
+	met                             bool
+}
+
+// fasterBy judges work that must be some times faster than the peer's, in bounded memory.
+func fasterBy(work string, ours, peer sample, times float64, megabytes int64) row {
+	ratio := peer.Took.Seconds() / ours.Took.Seconds()
+	return row{
+		work: work, ours: ours.String(), peer: peer.String(), ratio: fmt.Sprintf("%.1fx faster", ratio),
+		target: fmt.Sprintf("at least %gx, under %d MB", times, megabytes),
+		met:    ratio >= times && ours.PeakRSS < megabytes*megabyte,
+	}
+}
+
+// noSlowerThan judges work that may take some times as long as the peer's.
+func noSlowerThan(work string, ours, peer sample, times float64) row {
+	ratio := ours.Took.Seconds() / peer.Took.Seconds()
+	return row{
+		work: work, ours: ours.String(), peer: peer.String(), ratio: fmt.Sprintf("%.2fx the time", ratio),
+		target: fmt.Sprintf("at most %gx", times),
+		met:    ratio <= times,
+	}
+}
+
+func printTable(out io.Writer, rows []row) error {
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "\nWORK\tOURS\tPEER\tRATIO\tTARGET\tMET")
+	for _, r := range rows {
+		met := "NO"
+		if r.met {
+			met = "yes"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", r.work, r.ours, r.peer, r.ratio, r.target, met)
+	}
+	return table.Flush()
+}
