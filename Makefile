@@ -1,0 +1,70 @@
+# `make demo` shows what kafkaops does, and `make test` proves it.
+
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null)
+COMMIT ?= $(shell git rev-parse --short HEAD 2>/dev/null)
+LDFLAGS := -s -w -X kafkaops/internal/cli.version=$(VERSION) -X kafkaops/internal/cli.commit=$(COMMIT)
+GO_BUILD := CGO_ENABLED=0 go build -trimpath
+
+# The race detector needs cgo, and cgo needs a C compiler.
+RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)
+UNIT_PACKAGES = $(filter-out %/internal/e2e,$(shell go list ./...))
+# The binaries are built inside the test, where go's result cache cannot see them change.
+E2E = go test -count=1 -v $(if $(RUN),-run '$(RUN)')
+GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),$(shell go env GOPATH)/bin/golangci-lint)
+
+# need,COMMAND,WHAT TO INSTALL
+need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
+
+.NOTPARALLEL:
+.PHONY: build demo lab test-unit test-e2e test test-all bench lint clean help need-go need-lab
+
+build: need-go ## put the commands in bin/
+	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+# These run the binary itself, because `go run` would not pass on a signal or a status.
+demo: need-lab build bin/dev/lab ## check, roll and check a real cluster while a producer writes
+	@bin/dev/lab demo -bin bin
+
+lab: need-lab build bin/dev/lab ## keep a cluster up; ARGS='-version 2.8.2' chooses another
+	@bin/dev/lab up $(ARGS)
+
+test-unit: need-go ## the tests that need no broker
+	@echo go test $(RACE) "(all but internal/e2e)"
+	@go test $(RACE) $(UNIT_PACKAGES)
+
+test-e2e: need-lab ## the tests on real brokers; RUN=TestZooKeeper/roll chooses some
+	$(E2E) -timeout 40m ./internal/e2e
+
+test: need-lab test-unit test-e2e ## both
+
+test-all: need-lab test-unit ## those, and the slow scenarios
+	$(E2E) -timeout 0 -tags slow ./internal/e2e
+
+bench: need-lab build bin/dev/bench ## race Kafka's own tools; ONLY=health chooses a group
+	@bin/dev/bench -bin bin $(ONLY)
+
+lint: need-go ## gofmt, go vet and golangci-lint
+	$(call need,$(GOLANGCI_LINT),it with: go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
+	@files=$$(gofmt -l cmd internal) && [ -z "$$files" ] || { echo "gofmt would change:" $$files >&2; exit 1; }
+	go vet ./...
+	go vet -tags slow ./internal/e2e
+	$(GOLANGCI_LINT) run
+
+clean: ## remove what was built
+	rm -rf bin dist
+
+help: ## list these targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-10s %s\n", $$1, $$2}'
+
+bin/dev/lab: need-go
+	@$(GO_BUILD) -o $@ ./internal/lab/cmd/lab
+
+bin/dev/bench: need-go
+	@$(GO_BUILD) -o $@ ./internal/bench
+
+need-go:
+	$(call need,go,Go 1.26 or later from https://go.dev/dl)
+
+need-lab: need-go
+	$(call need,$(if $(JAVA_HOME),$(JAVA_HOME)/bin/java,java),Java 17 or later (apt install default-jdk-headless; brew install openjdk))
+	$(call need,mvn,Maven to fetch Kafka (apt install maven; brew install maven))
