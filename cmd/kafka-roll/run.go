@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -56,6 +57,9 @@ func withState(inv *cli.Invocation, err error, outcome roll.Result) error {
 		return nil
 	}
 	halted := fault.Of(err)
+	if halted.Error() == context.Canceled.Error() {
+		halted.Err = errors.New("interrupted")
+	}
 	if len(outcome.Restarted) > 0 {
 		halted = halted.WithDetails("finished: " + outcome.Restarted.String())
 	}
