@@ -109,11 +109,15 @@ func (s *scene) fill(topic string, bytes int) {
 	s.must(client.ProduceSync(s.Context(), records...).FirstErr())
 }
 
-// throttledOn returns a one-partition topic whose copy on one broker obeys scene.throttle.
-func throttledOn(follower int32, name string, replicas ...int32) lab.Topic {
-	return lab.Topic{Name: name, Assignment: [][]int32{replicas}, Configs: map[string]string{
-		"follower.replication.throttled.replicas": "0:" + arg(follower),
-	}}
+// createThrottled creates a one-partition topic whose copy on one broker obeys throttle.
+func (s *scene) createThrottled(follower int32, topic string, replicas ...int32) {
+	s.Helper()
+	s.create(lab.Topic{Name: topic, Assignment: [][]int32{replicas}})
+	// In ZooKeeper mode, a running broker overlooks this setting when it comes with the topic.
+	throttled := kadm.AlterConfig{Name: "follower.replication.throttled.replicas", Value: new("0:" + arg(follower))}
+	responses, err := s.cluster.Admin().AlterTopicConfigs(s.Context(), []kadm.AlterConfig{throttled}, topic)
+	s.must(err)
+	s.must(responses[0].Err)
 }
 
 func (s *scene) throttle(bytesPerSecond int) {
@@ -126,7 +130,7 @@ func (s *scene) throttle(bytesPerSecond int) {
 func (s *scene) startEndlessMove(topic string) {
 	s.Helper()
 	s.throttle(1)
-	s.create(throttledOn(103, topic, 101, 102))
+	s.createThrottled(103, topic, 101, 102)
 	// Even at that rate, a megabyte gets through every two seconds.
 	s.fill(topic, 60*megabyte)
 	var move kadm.AlterPartitionAssignmentsReq

@@ -29,7 +29,8 @@ func serviceFlags(stop, start string) []string {
 
 func rollWaitsOutALingeringStopAndALongCatchUp(s *scene) {
 	const limit = 6 * time.Second
-	s.create(orders, throttledOn(102, "backlog", 101, 102, 103), lab.Topic{Name: "scratch", Assignment: [][]int32{{102}}})
+	s.create(orders, lab.Topic{Name: "scratch", Assignment: [][]int32{{102}}})
+	s.createThrottled(102, "backlog", 101, 102, 103)
 	s.throttle(megabyte / 2)
 	s.must(s.node(102).ReturnEarlyFromStop())
 	// The start command lasts as long as the boot, so that the short limit applies to the catch-up alone.

@@ -73,7 +73,8 @@ func checkLeaders(topic kmsg.MetadataResponseTopic) error {
 	return kerr.ErrorForCode(topic.ErrorCode)
 }
 
-// DeleteTopic deletes topics, and waits until no running broker lists them.
+// DeleteTopic deletes topics, and waits until no running broker lists them and
+// their names can be used again.
 func (c *Cluster) DeleteTopic(ctx context.Context, names ...string) error {
 	if len(names) == 0 {
 		return nil
@@ -82,11 +83,19 @@ func (c *Cluster) DeleteTopic(ctx context.Context, names ...string) error {
 	if err = cmp.Or(err, responses.Error()); err != nil {
 		return fmt.Errorf("delete topics %v: %w", names, err)
 	}
-	return c.awaitTopics(ctx, "the topics to go", names, func(topic kmsg.MetadataResponseTopic) error {
+	err = c.awaitTopics(ctx, "the topics to go", names, func(topic kmsg.MetadataResponseTopic) error {
 		if topic.ErrorCode != kerr.UnknownTopicOrPartition.Code {
 			return errors.New("it is still listed")
 		}
 		return nil
+	})
+	if err != nil || c.zooKeeper == nil {
+		return err
+	}
+	// A topic leaves ZooKeeper some time after it has left Metadata.
+	return Await(ctx, "the topics' names to be free", func(ctx context.Context) error {
+		responses, err := c.Admin().ValidateCreateTopics(ctx, 1, 1, nil, names...)
+		return cmp.Or(err, responses.Error())
 	})
 }
 
