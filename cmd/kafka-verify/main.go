@@ -31,7 +31,7 @@ The run ends at --exit-after, on Ctrl-C, or when COMMAND exits.`
 			{Status: cli.StatusOK, Meaning: "pass"},
 			{Status: cli.StatusFailed, Meaning: "fail: a guarantee was broken"},
 			{Status: cli.StatusUsage, Meaning: "bad usage or input; nothing was touched"},
-			{Status: cli.StatusRefused, Meaning: "inconclusive, unreachable or declined"},
+			{Status: cli.StatusRefused, Meaning: "inconclusive, unreachable or declined; or a pass whose --report could not be written"},
 			{Status: statusCommandFailed, Meaning: "the data passed, but COMMAND failed"},
 		},
 	}
