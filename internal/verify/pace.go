@@ -31,10 +31,9 @@ func (s *schedule) take(now time.Duration) time.Duration {
 	if s.Rate == Unlimited {
 		return now
 	}
-	cycle, inBurst, perCycle := s.BurstCycle.Seconds(), 0.0, 0.0
-	if cycle == 0 {
-		cycle, perCycle = 1, float64(s.Rate)
-	} else {
+	cycle, inBurst, perCycle := 1.0, 0.0, float64(s.Rate)
+	if s.BurstCycle > 0 {
+		cycle = s.BurstCycle.Seconds()
 		inBurst = float64(s.BurstRate) * s.BurstDuration.Seconds()
 		perCycle = inBurst + float64(s.Rate)*(cycle-s.BurstDuration.Seconds())
 	}
