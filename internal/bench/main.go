@@ -25,7 +25,7 @@ type group struct {
 	run  func(context.Context, *track) ([]row, error)
 }
 
-var groups = []group{healthGroup, rollGroup}
+var groups = []group{healthGroup, rollGroup, verifyGroup}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {
