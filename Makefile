@@ -22,7 +22,7 @@ build: need-go ## put the commands in bin/
 	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
 # These run the binary itself, because `go run` would not pass on a signal or a status.
-demo: need-lab build bin/dev/lab ## check, roll and check a real cluster while a producer writes
+demo: need-lab build bin/dev/lab ## check a real cluster, and roll it under kafka-verify
 	@bin/dev/lab demo -bin bin
 
 lab: need-lab build bin/dev/lab ## keep a cluster up; ARGS='-version 2.8.2' chooses another

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -24,7 +25,7 @@ func demo(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{"kafka-health", "kafka-roll"} {
+	for _, name := range []string{"kafka-health", "kafka-roll", "kafka-verify"} {
 		if _, err := exec.LookPath(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("%s is not in %s: run make build first", name, dir)
 		}
@@ -45,37 +46,25 @@ func (t tour) run(ctx context.Context) error {
 	if err := t.command(ctx, "kafka-health"); err != nil {
 		return err
 	}
-	if err := t.rollUnderLoad(ctx); err != nil {
-		return err
-	}
-	return t.command(ctx, "kafka-health")
+	fmt.Println("\nkafka-verify now writes and reads numbered records, while kafka-roll restarts every node.")
+	return t.command(ctx, "kafka-verify", "--", "kafka-roll", "--yes", "--check-count", "2", "--check-interval", "1s")
 }
 
-func (t tour) rollUnderLoad(ctx context.Context) error {
-	fmt.Printf("\nA producer now writes to %q with acks=all, while every node restarts.\n", sampleTopic)
-	producer, err := startProducer(t.cluster, sampleTopic)
-	if err != nil {
-		return err
+// env puts the commands on the PATH, where kafka-verify looks for the one that it wraps.
+func (t tour) env() []string {
+	env := t.cluster.Env()
+	for i, entry := range env {
+		if path, found := strings.CutPrefix(entry, "PATH="); found {
+			env[i] = "PATH=" + t.bin + string(os.PathListSeparator) + path
+		}
 	}
-	began := time.Now()
-	err = t.command(ctx, "kafka-roll", "--yes", "--check-count", "2", "--check-interval", "1s")
-	sent, failed := producer.stop(ctx)
-	if err != nil {
-		return err
-	}
-	history := t.cluster.History(began)
-	fmt.Printf("\nThe lab saw nodes %v restart, at most %d at a time.\n", history.StopOrder(), history.MostDownAtOnce())
-	fmt.Printf("The producer sent %d records, and %d failed.\n", sent, failed)
-	if failed > 0 {
-		return fmt.Errorf("%d sends failed during the roll", failed)
-	}
-	return nil
+	return env
 }
 
 func (t tour) command(ctx context.Context, name string, args ...string) error {
 	fmt.Printf("\n$ %s\n", shellescape.QuoteCommand(append([]string{name}, args...)))
 	cmd := exec.CommandContext(ctx, filepath.Join(t.bin, name), args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = t.cluster.Env(), os.Stdout, os.Stderr
+	cmd.Env, cmd.Stdout, cmd.Stderr = t.env(), os.Stdout, os.Stderr
 	// Ctrl-C reaches the command by itself; it gets a moment to put the terminal back.
 	cmd.Cancel, cmd.WaitDelay = func() error { return nil }, 3*time.Second
 	if err := cmd.Run(); err != nil {

@@ -18,7 +18,7 @@ import (
 const usage = `usage:
   lab up [-version V] [-mode kraft|combined|zookeeper] [-brokers N] [-controllers N]
                         keep a cluster up until Ctrl-C
-  lab demo [-bin DIR]   check, roll and check a cluster while a producer writes
+  lab demo [-bin DIR]   check a cluster, and roll it under kafka-verify
   lab fetch VERSION...  download Kafka releases ahead of time
 `
 
@@ -99,10 +99,7 @@ func withCluster(ctx context.Context, spec lab.Spec, use func(*lab.Cluster) erro
 	if err != nil {
 		return err
 	}
-	defer func() {
-		fmt.Println("\nRemoving the cluster.")
-		err = errors.Join(err, cluster.Close())
-	}()
+	defer func() { err = errors.Join(err, cluster.Close()) }()
 
 	minISR := "2"
 	if len(cluster.Brokers()) < 3 {
