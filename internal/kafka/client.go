@@ -116,6 +116,10 @@ func (c *Client) askRoster(ctx context.Context, to line) (roster, error) {
 // enter asks several addresses at once and returns the first roster, so that a dead or slow
 // broker costs nothing.
 func (c *Client) enter(ctx context.Context, except ...string) (roster, error) {
+	return c.enterBy(ctx, c.newGreetings(), except...)
+}
+
+func (c *Client) enterBy(ctx context.Context, greeted *greetings, except ...string) (roster, error) {
 	type reply struct {
 		address string
 		roster  roster
@@ -125,10 +129,7 @@ func (c *Client) enter(ctx context.Context, except ...string) (roster, error) {
 	replies := make(chan reply, len(addresses))
 	for _, address := range addresses {
 		go func() {
-			// The losers finish in their own time, which keeps their connections for the next request.
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.timeout)
-			defer cancel()
-			r, err := c.askRoster(ctx, c.lines.to(address))
+			r, err := greeted.roster(ctx, c.lines.to(address))
 			replies <- reply{address, r, err}
 		}()
 	}

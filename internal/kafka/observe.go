@@ -22,11 +22,12 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 	limited, cancel := context.WithTimeout(ctx, c.timeout*95/100)
 	defer cancel()
 
-	entry, err := c.enter(limited)
+	greeted := c.newGreetings()
+	entry, err := c.enterBy(limited, greeted)
 	if err != nil {
 		return nil, err
 	}
-	probes := c.startProbes(limited, entry)
+	probes := c.startProbes(limited, entry, greeted)
 	reading, err := c.readFromBest(limited, entry.from, probes, query)
 	switch {
 	case ctx.Err() != nil:
@@ -133,9 +134,6 @@ func (c *Client) read(ctx context.Context, source line, probes *probes, query cl
 		if err != nil {
 			r.controlFailed("list reassignments", err)
 		}
-		if r.mode == cluster.KRaft && err == nil {
-			r.registered = registeredBrokers(ctx, source)
-		}
 	})
 	side.Go(func() {
 		var err error
@@ -150,6 +148,10 @@ func (c *Client) read(ctx context.Context, source line, probes *probes, query cl
 		}
 	})
 	side.Go(func() {
+		// The broker answers this by itself, so it need not queue behind the controller's replies.
+		if r.mode == cluster.KRaft {
+			r.registered = registeredBrokers(ctx, source)
+		}
 		if gap, found := findHiddenTopics(ctx, source, r.topics, probes); found {
 			r.addGap(gap)
 		}

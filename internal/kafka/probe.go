@@ -31,7 +31,7 @@ type probes struct {
 	answered []line
 }
 
-func (c *Client) startProbes(ctx context.Context, entry roster) *probes {
+func (c *Client) startProbes(ctx context.Context, entry roster, greeted *greetings) *probes {
 	ps := &probes{results: map[cluster.NodeID]probe{}}
 	// Half the time, so that the rest is left to read the cluster again from another broker.
 	ctx, cancel := context.WithTimeout(ctx, c.timeout/2)
@@ -45,7 +45,7 @@ func (c *Client) startProbes(ctx context.Context, entry roster) *probes {
 			}
 			ps.results[id] = probe{}
 			ps.done.Go(func() {
-				p := c.probe(ctx, id, c.lines.to(at.address()), func(r roster) {
+				p := probeBroker(ctx, id, c.lines.to(at.address()), greeted, func(r roster) {
 					ps.noteAnswer(r.from)
 					launch(r) // it may know brokers that the first did not
 				})
@@ -69,8 +69,8 @@ func (ps *probes) noteAnswer(from line) {
 	ps.answered = append(ps.answered, from)
 }
 
-func (c *Client) probe(ctx context.Context, id cluster.NodeID, to line, answered func(roster)) probe {
-	r, err := c.askRoster(ctx, to)
+func probeBroker(ctx context.Context, id cluster.NodeID, to line, greeted *greetings, answered func(roster)) probe {
+	r, err := greeted.roster(ctx, to)
 	if err != nil {
 		return probe{address: to.address, silence: to.address + ": " + err.Error()}
 	}
