@@ -12,6 +12,15 @@ import (
 // The peer is kafka-topics --describe, with the JVM flags of Apache's script.
 var healthGroup = group{name: "health", spec: lab.Spec{JVMFlags: lab.FullSpeedJVM}, run: benchHealth}
 
+const warmUpChecks = 1000
+
+func filterArgs(t *track) []string {
+	return []string{
+		"--bootstrap-server", t.cluster.Bootstrap(),
+		"--under-replicated-partitions", "--at-min-isr-partitions", "--under-min-isr-partitions", "--unavailable-partitions",
+	}
+}
+
 func benchHealth(ctx context.Context, t *track) ([]row, error) {
 	// One partition is at min ISR, so that both sides have something to find.
 	err := t.cluster.CreateTopic(ctx,
@@ -19,6 +28,13 @@ func benchHealth(ctx context.Context, t *track) ([]row, error) {
 		lab.Topic{Name: "needle", Configs: map[string]string{"min.insync.replicas": "3"}})
 	if err != nil {
 		return nil, err
+	}
+	// A broker that has just booted interprets its code, and answers several times slower than
+	// one that a monitor has been checking. Both sides then race on the same warm brokers.
+	for range warmUpChecks {
+		if _, err := findNeedle(t.command(ctx, "kafka-health", filterArgs(t)...), 1); err != nil {
+			return nil, err
+		}
 	}
 	small, err := raceFilters(ctx, t, "four filters, 6 partitions", 60, 30)
 	if err != nil {
@@ -40,10 +56,7 @@ func raceFilters(ctx context.Context, t *track, work string, times float64, mega
 	if err := t.cluster.AwaitWhole(ctx); err != nil {
 		return row{}, err
 	}
-	args := []string{
-		"--bootstrap-server", t.cluster.Bootstrap(),
-		"--under-replicated-partitions", "--at-min-isr-partitions", "--under-min-isr-partitions", "--unavailable-partitions",
-	}
+	args := filterArgs(t)
 	ours := func() (sample, error) { return findNeedle(t.command(ctx, "kafka-health", args...), 1) }
 	peer := func() (sample, error) {
 		return findNeedle(t.cluster.StockTool(ctx, lab.TopicCommand, append(args, "--describe")...), 0)
