@@ -1,0 +1,45 @@
+package lock
+
+import (
+	"fmt"
+	"os"
+	"os/user"
+	"time"
+
+	"kafkaops/internal/fault"
+)
+
+// Holder says who has the lock.
+type Holder struct {
+	User    string    `json:"user"`
+	Host    string    `json:"host"`
+	PID     int       `json:"pid"`
+	Command string    `json:"command"`
+	Since   time.Time `json:"since"`
+	// Seat stands for the state folder. Only one process at a time can have a seat, so a holder
+	// with our own host and seat is dead.
+	Seat string `json:"seat,omitempty"`
+}
+
+// Me describes this process.
+func Me(command string) Holder {
+	me := Holder{User: fmt.Sprint("uid ", os.Getuid()), PID: os.Getpid(), Command: command, Since: time.Now().UTC().Truncate(time.Second)}
+	if current, err := user.Current(); err == nil {
+		me.User = current.Username
+	}
+	me.Host, _ = os.Hostname() // the rest still tells who it is
+	return me
+}
+
+func (h Holder) String() string {
+	if h.Command == "" {
+		return "somebody who is only just taking it"
+	}
+	return fmt.Sprintf("%s@%s, running %s (pid %d) since %s", h.User, h.Host, h.Command, h.PID, h.Since.Format(time.RFC3339))
+}
+
+// Refusal is the error for a cluster that h is working on.
+func (h Holder) Refusal() error {
+	return fault.New(fault.Refused, "another operation holds this cluster's lock: %s", h).
+		WithHint("wait for it to end; if its process has died, the lock frees itself within %s", sessionTimeout)
+}

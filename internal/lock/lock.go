@@ -1,0 +1,266 @@
+// Package lock allows one operation at a time on a cluster, whichever hosts they run from.
+//
+// The lock is membership of a consumer group. Each run offers a protocol of its own, and a group
+// admits only members that share one, so the first to join keeps out the rest. Kafka stores the
+// group, which carries the lock through its coordinator's restart, and ends the membership when
+// the heartbeats stop.
+package lock
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/fault"
+)
+
+// Group is the consumer group on which a login needs Read.
+const Group = "kafkaops-lock"
+
+const (
+	protocolType   = "kafkaops"
+	sessionTimeout = 20 * time.Second
+	heartbeatEvery = 2 * time.Second
+	requestTimeout = 4 * time.Second
+	// acquireLimit covers the creation of the offsets topic and a coordinator's change.
+	acquireLimit = 15 * time.Second
+)
+
+// ErrUnavailable is a lock that the cluster cannot serve now, which says nothing of who holds it.
+var ErrUnavailable = errors.New("the cluster cannot serve the lock")
+
+// Cluster finds the group's coordinator.
+type Cluster interface {
+	Coordinator(ctx context.Context, group string) (kmsg.Requestor, error)
+	HasGroups(context.Context) (bool, error)
+}
+
+// Lock is a lock that was acquired.
+type Lock struct {
+	cluster  Cluster
+	me       Holder
+	protocol string
+	stop     context.CancelFunc
+	beating  sync.WaitGroup
+
+	mu         sync.Mutex
+	member     string
+	generation int32
+	lost       error
+}
+
+// Acquire takes the lock, or says who has it. Its error wraps ErrUnavailable if nobody can.
+func Acquire(ctx context.Context, cluster Cluster, me Holder) (*Lock, error) {
+	l := &Lock{cluster: cluster, me: me, protocol: "run-" + rand.Text()}
+	var cause error
+	err := await.Until(ctx, acquireLimit, func() (await.Outcome, error) {
+		if cause = l.join(ctx); cause == nil {
+			return await.Reached, nil
+		}
+		// A member that never synced would keep everybody out until its session ended.
+		l.leave(context.WithoutCancel(ctx), l.member)
+		l.member = ""
+		switch {
+		case errors.Is(cause, kerr.GroupAuthorizationFailed):
+			return await.Stuck, denial()
+		case errors.Is(cause, kerr.InconsistentGroupProtocol):
+			return await.Stuck, l.contend(ctx)
+		default:
+			return await.Stuck, nil
+		}
+	})
+	switch {
+	case errors.Is(err, await.ErrStalled) && errors.Is(cause, kerr.InconsistentGroupProtocol):
+		return nil, Holder{}.Refusal()
+	case errors.Is(err, await.ErrStalled):
+		return nil, fault.New(fault.Refused, "%w: %w", ErrUnavailable, cause).
+			WithHint("it needs a writable partition of __consumer_offsets; if you know that nobody else is at work, give --no-lock")
+	case err != nil:
+		if cause == nil {
+			l.leave(context.WithoutCancel(ctx), l.member)
+		}
+		return nil, err
+	}
+
+	beat, stop := context.WithCancel(context.WithoutCancel(ctx))
+	l.stop = stop
+	l.beating.Go(func() {
+		for await.Sleep(beat, heartbeatEvery) == nil {
+			_ = l.Held(beat) // a loss is kept for the operation's next question
+		}
+	})
+	return l, nil
+}
+
+func denial() error {
+	return fault.New(fault.Denied, "this login may not take the cluster's lock").WithHint("grant this login Read on the group %s", Group)
+}
+
+// contend refuses for a living holder. It returns nil if joining is worth another try.
+func (l *Lock) contend(ctx context.Context) error {
+	holder, member, err := describe(ctx, l.cluster)
+	switch {
+	case err != nil || holder.Command == "":
+		return nil
+	case holder.isDeadFor(l.me):
+		l.leave(ctx, member)
+		return nil
+	default:
+		return holder.Refusal()
+	}
+}
+
+func (h Holder) isDeadFor(me Holder) bool {
+	return h.Seat != "" && h.Seat == me.Seat && h.Host == me.Host
+}
+
+// Free refuses if the lock is known to be held by another, and changes nothing. It is no proof
+// that the lock can be had.
+func Free(ctx context.Context, cluster Cluster, me Holder) error {
+	if has, err := cluster.HasGroups(ctx); err != nil || !has {
+		return nil
+	}
+	switch holder, _, err := describe(ctx, cluster); {
+	case errors.Is(err, kerr.GroupAuthorizationFailed):
+		return denial()
+	case err != nil || holder.Command == "" || holder.isDeadFor(me):
+		return nil
+	default:
+		return holder.Refusal()
+	}
+}
+
+// describe returns a zero Holder while the group is empty or still forming.
+func describe(ctx context.Context, cluster Cluster) (holder Holder, member string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	coordinator, err := cluster.Coordinator(ctx, Group)
+	if err != nil {
+		return holder, "", err
+	}
+	req := kmsg.NewPtrDescribeGroupsRequest()
+	req.Groups = []string{Group}
+	resp, err := req.RequestWith(ctx, coordinator)
+	if err != nil {
+		return holder, "", err
+	}
+	for _, group := range resp.Groups {
+		err = kerr.ErrorForCode(group.ErrorCode)
+		for _, m := range group.Members {
+			if json.Unmarshal(m.ProtocolMetadata, &holder) == nil {
+				return holder, m.MemberID, nil
+			}
+		}
+	}
+	return Holder{}, "", err
+}
+
+func (l *Lock) join(ctx context.Context) error {
+	// A new group waits a few seconds for more members, as the broker sees fit.
+	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
+	defer cancel()
+	coordinator, err := l.cluster.Coordinator(ctx, Group)
+	if err != nil {
+		return err
+	}
+	metadata, err := json.Marshal(l.me)
+	if err != nil {
+		return err
+	}
+	join := kmsg.NewPtrJoinGroupRequest()
+	join.Group, join.ProtocolType, join.MemberID = Group, protocolType, l.member
+	join.SessionTimeoutMillis, join.RebalanceTimeoutMillis = int32(sessionTimeout.Milliseconds()), int32(requestTimeout.Milliseconds())
+	join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: l.protocol, Metadata: metadata}}
+	joined, err := join.RequestWith(ctx, coordinator)
+	if err == nil && joined.ErrorCode == kerr.MemberIDRequired.Code {
+		l.member, join.MemberID = joined.MemberID, joined.MemberID
+		joined, err = join.RequestWith(ctx, coordinator)
+	}
+	if err != nil {
+		return err
+	}
+	if err := kerr.ErrorForCode(joined.ErrorCode); err != nil {
+		return err
+	}
+	l.member, l.generation = joined.MemberID, joined.Generation
+
+	// Only the sync makes Kafka store the group.
+	sync := kmsg.NewPtrSyncGroupRequest()
+	sync.Group, sync.MemberID, sync.Generation, sync.ProtocolType, sync.Protocol = Group, l.member, l.generation, new(protocolType), &l.protocol
+	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: l.member, MemberAssignment: []byte{0}}}
+	synced, err := sync.RequestWith(ctx, coordinator)
+	if err != nil {
+		return err
+	}
+	return kerr.ErrorForCode(synced.ErrorCode)
+}
+
+// Held asks the cluster, now, whether the lock is still ours. An error that wraps ErrUnavailable
+// may pass; any other is a loss, and is final.
+func (l *Lock) Held(ctx context.Context) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.lost != nil {
+		return l.lost
+	}
+	err := l.heartbeat(ctx)
+	if errors.Is(err, kerr.RebalanceInProgress) {
+		err = l.join(ctx)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.InconsistentGroupProtocol):
+		l.lost = fault.New(fault.Refused, "the cluster's lock was lost, so somebody else may be at work").
+			WithHint("that happens when this host sleeps or is cut off for %s", sessionTimeout)
+		return l.lost
+	default:
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+}
+
+func (l *Lock) heartbeat(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	coordinator, err := l.cluster.Coordinator(ctx, Group)
+	if err != nil {
+		return err
+	}
+	req := kmsg.NewPtrHeartbeatRequest()
+	req.Group, req.MemberID, req.Generation = Group, l.member, l.generation
+	resp, err := req.RequestWith(ctx, coordinator)
+	if err != nil {
+		return err
+	}
+	return kerr.ErrorForCode(resp.ErrorCode)
+}
+
+// Release gives the lock up. If the cluster does not hear of it, the lock frees itself.
+func (l *Lock) Release(ctx context.Context) {
+	l.stop()
+	l.beating.Wait()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.leave(context.WithoutCancel(ctx), l.member)
+}
+
+func (l *Lock) leave(ctx context.Context, member string) {
+	if member == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if coordinator, err := l.cluster.Coordinator(ctx, Group); err == nil {
+		req := kmsg.NewPtrLeaveGroupRequest()
+		req.Group, req.MemberID, req.Members = Group, member, []kmsg.LeaveGroupRequestMember{{MemberID: member}}
+		_, _ = req.RequestWith(ctx, coordinator) // the session's end does the same
+	}
+}
