@@ -1,0 +1,132 @@
+// Package release knows Kafka's and Confluent Platform's releases.
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Series is a Kafka release without its patch number, such as 2.8. The inter-broker protocol
+// and the message format are named after one.
+type Series struct{ Major, Minor int }
+
+func (s Series) String() string { return fmt.Sprintf("%d.%d", s.Major, s.Minor) }
+
+// MarshalText gives "2.8" in JSON, and "" for a series that is not known.
+func (s Series) MarshalText() ([]byte, error) {
+	if s.IsZero() {
+		return nil, nil
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (s *Series) UnmarshalText(text []byte) (err error) {
+	if *s = (Series{}); len(text) > 0 {
+		*s, err = ParseSeries(string(text))
+	}
+	return err
+}
+
+// IsZero reports whether the series is not known.
+func (s Series) IsZero() bool { return s == Series{} }
+
+// Compare orders series by age.
+func (s Series) Compare(other Series) int {
+	return cmp.Or(cmp.Compare(s.Major, other.Major), cmp.Compare(s.Minor, other.Minor))
+}
+
+// Before reports whether s is older than other.
+func (s Series) Before(other Series) bool { return s.Compare(other) < 0 }
+
+var seriesPattern = regexp.MustCompile(`^(\d{1,3})\.(\d{1,3})(?:\.\d+)*(?:-IV\d+)?$`)
+
+// ParseSeries reads a protocol or format version as a broker does: 2.8, 2.8.1 and 2.8-IV1 are one series.
+func ParseSeries(text string) (Series, error) {
+	parts := seriesPattern.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return Series{}, fmt.Errorf("%q is not a Kafka version", text)
+	}
+	return Series{number(parts[1]), number(parts[2])}, nil
+}
+
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits) // the patterns let only a few digits through
+	return n
+}
+
+// Version is one release of Apache Kafka or of Confluent Platform.
+type Version struct {
+	Confluent           bool
+	Major, Minor, Patch int
+}
+
+// String gives "2.8.2" or "confluent-6.2.2".
+func (v Version) String() string {
+	text := fmt.Sprintf("%d.%d.%d", v.Major, v.Minor, v.Patch)
+	if v.Confluent {
+		return "confluent-" + text
+	}
+	return text
+}
+
+// IsZero reports whether the version is not known.
+func (v Version) IsZero() bool { return v == Version{} }
+
+// MarshalText gives the version as it is typed, and "" for one that is not known.
+func (v Version) MarshalText() ([]byte, error) {
+	if v.IsZero() {
+		return nil, nil
+	}
+	return []byte(v.String()), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (v *Version) UnmarshalText(text []byte) (err error) {
+	if *v = (Version{}); len(text) > 0 {
+		*v, err = ParseVersion(string(text))
+	}
+	return err
+}
+
+var versionPattern = regexp.MustCompile(`^(confluent-)?(\d{1,3})\.(\d{1,3})\.(\d{1,3})$`)
+
+// ParseVersion reads "2.8.2" or "confluent-6.2.2".
+func ParseVersion(text string) (Version, error) {
+	parts := versionPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if parts == nil {
+		return Version{}, fmt.Errorf("%q is not a version such as 2.8.2 or confluent-6.2.2", text)
+	}
+	return Version{parts[1] != "", number(parts[2]), number(parts[3]), number(parts[4])}, nil
+}
+
+// Up to Platform 5.2, Confluent's jars carry Kafka's own version and a -cp suffix.
+var jarPattern = regexp.MustCompile(`^kafka_2\.1\d-(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:(-ccs|-ce)|-cp\d+)?\.jar$`)
+
+// FromJar reads the version in the name of the broker's own jar. It is false for any other file.
+func FromJar(name string) (Version, bool) {
+	parts := jarPattern.FindStringSubmatch(name)
+	if parts == nil {
+		return Version{}, false
+	}
+	return Version{parts[4] != "", number(parts[1]), number(parts[2]), number(parts[3])}, true
+}
+
+// platforms holds, for each major release of Confluent Platform, the Kafka series in its x.0.
+// Their minor numbers then rise together.
+var platforms = map[int]Series{5: {2, 0}, 6: {2, 6}, 7: {3, 0}, 8: {4, 0}}
+
+// Series returns the Kafka series that the release is or contains.
+func (v Version) Series() Series {
+	if !v.Confluent {
+		return Series{v.Major, v.Minor}
+	}
+	first, known := platforms[v.Major]
+	if !known {
+		first = Series{v.Major - 4, 0}
+	}
+	return Series{first.Major, first.Minor + v.Minor}
+}
