@@ -79,7 +79,7 @@ func (o *options) configure(ctx context.Context, inv *cli.Invocation) (config.Cl
 	}
 	for _, property := range o.properties {
 		if property.Key == "bootstrap.servers" || property.Key == "metadata.broker.list" {
-			if err := inv.UseBootstrap(property.Value); err != nil {
+			if err := inv.UseBootstrap(property.Key, property.Value); err != nil {
 				return config.Cluster{}, err
 			}
 		}

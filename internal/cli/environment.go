@@ -10,13 +10,13 @@ import (
 )
 
 // UseBootstrap names the cluster by its addresses, as --bootstrap-server does. Call it before [Invocation.Cluster].
-func (inv *Invocation) UseBootstrap(list string) error {
+func (inv *Invocation) UseBootstrap(source, list string) error {
 	addresses, err := config.ParseAddresses(list)
 	if err != nil {
-		return fault.New(fault.Usage, "bootstrap.servers: %w", err)
+		return fault.New(fault.Usage, "%s: %w", source, err)
 	}
 	if inv.IsSet(flagBootstrap) && !slices.Equal(addresses, inv.selection.Bootstrap) {
-		return fault.New(fault.Usage, "--bootstrap-server and bootstrap.servers name different brokers").WithHint("give only one of them")
+		return fault.New(fault.Usage, "--bootstrap-server and %s name different brokers", source).WithHint("give only one of them")
 	}
 	if inv.selection.Bootstrap = addresses; !inv.IsSet(flagCluster) {
 		inv.selection.Cluster = ""

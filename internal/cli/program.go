@@ -61,6 +61,10 @@ type Flag struct {
 	Env      string
 	Required bool
 	Hidden   bool
+	// ThisRunOnly keeps the flag out of the journal, so that a resumed run does not inherit it.
+	ThisRunOnly bool
+	// NamesCluster keeps it in the command that resumes, which has to find the journal first.
+	NamesCluster bool
 }
 
 // Operands describes a command's words that are not flags. The zero value takes none.

@@ -37,7 +37,7 @@ func (b Baseline) excuses(s *cluster.Snapshot, p *cluster.Partition) bool {
 // Check is one health check of a roll: every node does its job, and every partition has a
 // leader and all its replicas in sync.
 func Check(s *cluster.Snapshot, policy Policy, baseline Baseline) Risks {
-	risks := unreliable(s)
+	risks := Unreliable(s)
 	for _, finding := range health.NodeFindings(s) {
 		if !baseline.unhealthy.Has(finding.Node) {
 			risks = append(risks, Risk{Rule: NodeUnhealthy, Reason: finding.Message})
@@ -67,8 +67,8 @@ func whole(s *cluster.Snapshot, p *cluster.Partition) bool {
 
 func neverWritable(p *cluster.Partition) bool { return p.ReplicationFactor() < p.MinISR }
 
-// unreliable reports why the snapshot cannot be trusted. No flag overrides it.
-func unreliable(s *cluster.Snapshot) Risks {
+// Unreliable reports why the snapshot cannot be trusted. No flag overrides it.
+func Unreliable(s *cluster.Snapshot) Risks {
 	var risks Risks
 	for _, finding := range health.ControlFindings(s) {
 		rule := IncompleteView

@@ -26,7 +26,7 @@ type Policy struct {
 func CanStop(s *cluster.Snapshot, policy Policy, nodes ...cluster.NodeID) Risks {
 	risks := slices.Concat(partitionRisks(s, policy, nodes), quorumRisks(s, nodes))
 	if policy.AllowDegraded {
-		return append(unreliable(s), risks...)
+		return append(Unreliable(s), risks...)
 	}
 	// The cluster's state comes first: it is the cause of most other risks.
 	return slices.Concat(Check(s, policy, Baseline{}), reassignments(s), risks)

@@ -10,6 +10,7 @@ import (
 
 	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
 	"kafkaops/internal/gate"
 	"kafkaops/internal/operation"
 )
@@ -28,19 +29,24 @@ type clearance struct {
 }
 
 // clear waits for a fresh snapshot which says that the next wave may stop, and announces the stop.
-func (r *Roller) clear(ctx context.Context, plan *Plan, waves []cluster.NodeIDs) (clearance, error) {
+func (r *Roller) clear(ctx context.Context, q *queue) (clearance, error) {
 	var cleared clearance
 	var risks gate.Risks
 	var trouble await.LowWater
 	var failure error
 	expiries := 0
+	prepared := map[cluster.NodeID]bool{}
 	err := await.Until(ctx, r.Checks.Limit, func() (await.Outcome, error) {
-		cleared, risks, failure = r.judge(ctx, plan, waves)
+		cleared, risks, failure = r.judge(ctx, q)
 		if failure == nil && len(risks.Lasting()) == 0 && risks.ClusterUnhealthy() {
 			// A cluster that has just been unhealthy has to earn the full count again.
 			if _, failure = r.watch.Healthy(ctx, r.Checks); failure == nil {
-				cleared, risks, failure = r.judge(ctx, plan, waves)
+				cleared, risks, failure = r.judge(ctx, q)
 			}
+		}
+		if failure == nil && len(risks) == 0 && r.Change.BeforeStop != nil && slices.ContainsFunc(cleared.wave, func(node Node) bool { return !prepared[node.ID] }) {
+			failure = r.prepare(ctx, cleared.wave, prepared)
+			return await.Advancing, failure
 		}
 		switch {
 		case failure != nil:
@@ -49,10 +55,10 @@ func (r *Roller) clear(ctx context.Context, plan *Plan, waves []cluster.NodeIDs)
 			risks = risks.Lasting()
 			return await.Stuck, await.ErrStalled
 		case len(risks) == 0:
-			for _, node := range cleared.wave {
-				r.Events.Emit(node.step(Stopping))
+			if failure = r.announce(cleared); failure != nil {
+				return await.Stuck, failure
 			}
-			// The sink can block for any time, on a paused terminal or a full pipe.
+			// The disk or the sink can block for any time, on a paused terminal or a full pipe.
 			if risks = expired(cleared.snapshot); len(risks) == 0 {
 				return await.Reached, nil
 			}
@@ -63,7 +69,7 @@ func (r *Roller) clear(ctx context.Context, plan *Plan, waves []cluster.NodeIDs)
 		r.Events.Emit(operation.Waiting{For: "a safe moment to stop " + names(cleared.wave), Detail: risks.String()})
 		return trouble.Judge(risks.Size()), nil
 	})
-	switch what := "cannot stop " + names(plan.nodes(waves[0])); {
+	switch what := "cannot stop " + names(q.next()); {
 	case err == nil || ctx.Err() != nil:
 		return cleared, err
 	case failure != nil:
@@ -73,21 +79,53 @@ func (r *Roller) clear(ctx context.Context, plan *Plan, waves []cluster.NodeIDs)
 	}
 }
 
-// judge asks the gate once. Whatever may be slow comes before the snapshot.
-func (r *Roller) judge(ctx context.Context, plan *Plan, waves []cluster.NodeIDs) (clearance, gate.Risks, error) {
-	cleared := clearance{wave: plan.nodes(waves[0])}
+// prepare runs BeforeStop, once for each node however often the gate is asked.
+func (r *Roller) prepare(ctx context.Context, wave []Node, prepared map[cluster.NodeID]bool) error {
+	for _, node := range wave {
+		if !prepared[node.ID] {
+			prepared[node.ID] = true
+			if err := r.Change.BeforeStop(ctx, node); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// announce writes the stops down. What is not in the journal is not done.
+func (r *Roller) announce(cleared clearance) error {
+	for _, node := range cleared.wave {
+		step, before := node.step(Stopping), cleared.before[node.ID]
+		if step.BootID, step.Protocol = before.bootID, before.protocol; before.nodeLived {
+			step.Processes = before.ids
+		}
+		if err := r.Guard.Record(step); err != nil {
+			return err
+		}
+		r.Events.Emit(step)
+	}
+	return nil
+}
+
+// judge asks the lock and the gate once. Whatever may be slow comes before the snapshot.
+func (r *Roller) judge(ctx context.Context, q *queue) (clearance, gate.Risks, error) {
+	cleared := clearance{wave: q.next()}
 	var err error
-	if cleared.before, err = r.takeCensus(ctx, cleared.wave); err != nil {
+	if cleared.before, err = r.takeCensus(ctx, q.plan.Snapshot, cleared.wave); err == nil {
+		err = r.Guard.Held(ctx)
+	}
+	if err != nil {
+		if fault.Of(err).Kind == fault.Refused && !errors.Is(err, operation.ErrLockUnavailable) {
+			return cleared, nil, err
+		}
 		return cleared, gate.Risks{{Reason: err.Error()}}, nil
 	}
 	s, risks, err := r.watch.look(ctx, true)
 	if s == nil {
 		return cleared, risks, err
 	}
-	if len(waves) > 1 && waves[0].Has(s.Controller) {
-		// Control has moved since the plan was made, and the active controller still goes last.
-		copy(waves, append(slices.Clone(waves[1:]), waves[0]))
-		return r.judge(ctx, plan, waves)
+	if q.rearrange(s) {
+		return r.judge(ctx, q)
 	}
 
 	cleared.snapshot = s
@@ -96,7 +134,7 @@ func (r *Roller) judge(ctx context.Context, plan *Plan, waves []cluster.NodeIDs)
 		before.nodeLived = before.nodeLived || node.Up()
 		cleared.before[id] = before
 	}
-	risks = gate.CanStop(s, r.Policy, waves[0]...)
+	risks = gate.CanStop(s, r.Policy, idsOf(cleared.wave)...)
 	if r.Policy.AllowDegraded && !risks.ClusterUnhealthy() {
 		// What was broken at the start is allowed, but nothing that has broken since.
 		risks = append(gate.Check(s, r.Policy, r.watch.Baseline), risks...)
@@ -105,20 +143,24 @@ func (r *Roller) judge(ctx context.Context, plan *Plan, waves []cluster.NodeIDs)
 }
 
 // takeCensus also opens the connections that the stop will use.
-func (r *Roller) takeCensus(ctx context.Context, wave []Node) (map[cluster.NodeID]census, error) {
+func (r *Roller) takeCensus(ctx context.Context, planned *cluster.Snapshot, wave []Node) (map[cluster.NodeID]census, error) {
 	var mu sync.Mutex
 	taken := map[cluster.NodeID]census{}
-	err := eachNode(wave, func(node Node) error {
+	err := each(wave, func(node Node) error {
 		ids, err := r.processes(ctx, node)
 		if err != nil && !errors.Is(err, errNoList) {
 			return err
 		}
 		// Only on a degraded cluster can a node stop that is not up, and it may be hung rather than dead.
 		lives := r.Policy.AllowDegraded && r.state(ctx, node) == running
+		before := census{ids: ids, nodeLived: lives}
+		if before.protocol, err = r.protocolAhead(ctx, planned, node); err == nil && r.Reboot != "" {
+			before.bootID, err = r.bootID(ctx, node)
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		taken[node.ID] = census{ids: ids, nodeLived: lives}
-		return nil
+		taken[node.ID] = before
+		return err
 	})
 	return taken, err
 }

@@ -2,22 +2,42 @@ package roll
 
 import (
 	"fmt"
+	"strings"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/release"
 	"kafkaops/internal/words"
 )
 
 // Phase is a point in one node's restart.
 type Phase string
 
-// The phases, in order.
+// The phases, in order. Each is in the journal before the next action.
 const (
-	Stopping Phase = "stopping"
-	Stopped  Phase = "stopped"
-	Starting Phase = "starting"
-	Rejoined Phase = "rejoined"
-	Finished Phase = "finished"
+	Stopping  Phase = "stopping"
+	Stopped   Phase = "stopped"
+	Changed   Phase = "changed"
+	Undoing   Phase = "undoing"
+	Rebooting Phase = "rebooting"
+	Rebooted  Phase = "rebooted"
+	Starting  Phase = "starting"
+	Rejoined  Phase = "rejoined"
+	Rejected  Phase = "rejected"
+	Finished  Phase = "finished"
 )
+
+var phrases = map[Phase]string{
+	Stopping:  "stopping on {host}",
+	Stopped:   "seen down",
+	Changed:   "changed while down",
+	Undoing:   "undoing the change",
+	Rebooting: "rebooting {host}",
+	Rebooted:  "{host} has rebooted",
+	Starting:  "starting",
+	Rejoined:  "back and in sync",
+	Rejected:  "back, but not as it should be",
+	Finished:  "done",
+}
 
 // Step says that a node reached a phase.
 type Step struct {
@@ -25,20 +45,39 @@ type Step struct {
 	Node  cluster.NodeID `json:"node"`
 	Host  string         `json:"host"`
 	Label string         `json:"-"`
+	// Processes, BootID and Protocol are what was seen before the stop, for a later run to compare with.
+	Processes []string       `json:"processes,omitempty"`
+	BootID    string         `json:"boot_id,omitempty"`
+	Protocol  release.Series `json:"protocol,omitzero"`
 }
 
 // Name implements operation.Event.
 func (s Step) Name() string { return string(s.Phase) }
 
 func (s Step) String() string {
-	return s.Label + ": " + map[Phase]string{
-		Stopping: "stopping on " + s.Host,
-		Stopped:  "seen down",
-		Starting: "starting",
-		Rejoined: "back and in sync",
-		Finished: "done",
-	}[s.Phase]
+	return s.Label + ": " + strings.Replace(phrases[s.Phase], "{host}", s.Host, 1)
 }
+
+// Round begins one pass over the nodes. It holds all that is needed to start a node again while the
+// cluster cannot be asked.
+type Round struct {
+	Number   int             `json:"round"`
+	Selected cluster.NodeIDs `json:"nodes"`
+	Members  []Member        `json:"members"`
+}
+
+// Member is a node of the cluster, whether or not it is rolled.
+type Member struct {
+	ID     cluster.NodeID `json:"id"`
+	Host   string         `json:"host"`
+	Broker bool           `json:"broker"`
+	Voter  bool           `json:"voter"`
+	Up     bool           `json:"up"`
+}
+
+// Name implements operation.Event.
+func (Round) Name() string     { return "round" }
+func (r Round) String() string { return fmt.Sprintf("round %d: %s", r.Number, r.Selected) }
 
 // LeadersRestored says that nodes lead the partitions again for which they are the first replica.
 type LeadersRestored struct {
@@ -51,4 +90,22 @@ func (LeadersRestored) Name() string { return "leaders-restored" }
 
 func (l LeadersRestored) String() string {
 	return fmt.Sprintf("leadership of %s is back on %s", words.Count(l.Partitions, "partition"), l.Nodes)
+}
+
+// HookRan says that one of the operator's commands succeeded.
+type HookRan struct {
+	Node   cluster.NodeID `json:"node"`
+	Hook   string         `json:"hook"`
+	Output []string       `json:"output"`
+	Label  string         `json:"-"`
+}
+
+// Name implements operation.Event.
+func (HookRan) Name() string { return "hook" }
+
+func (h HookRan) String() string {
+	if len(h.Output) == 0 {
+		return h.Label + ": ran " + h.Hook
+	}
+	return h.Label + ": ran " + h.Hook + ": " + h.Output[len(h.Output)-1]
 }

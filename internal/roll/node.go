@@ -15,6 +15,8 @@ import (
 type Node struct {
 	cluster.Node
 	Site host.Node
+	// machine tells, for a reboot, which nodes share a host.
+	machine string
 }
 
 // Where names the node's host.

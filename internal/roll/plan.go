@@ -9,7 +9,6 @@ import (
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/gate"
-	"kafkaops/internal/host"
 	"kafkaops/internal/operation"
 	"kafkaops/internal/words"
 )
@@ -21,6 +20,17 @@ type Plan struct {
 	// Waves lists the nodes that stop together, in order.
 	Waves []cluster.NodeIDs
 	Nodes map[cluster.NodeID]Node
+	// Settled were restarted by an earlier run, and passed their checks while this plan was made.
+	Settled cluster.NodeIDs
+}
+
+// Precheck refuses at once what no wait and no lock would change.
+func (r *Roller) Precheck(ctx context.Context) error {
+	s, err := r.firstLook(ctx)
+	if err == nil {
+		_, err = r.choose(s)
+	}
+	return operation.Classify(err, r.changed.Load())
 }
 
 // Plan chooses the nodes and their order, and checks the cluster and every host. With patient,
@@ -31,39 +41,45 @@ func (r *Roller) Plan(ctx context.Context, patient bool) (*Plan, error) {
 }
 
 func (r *Roller) plan(ctx context.Context, patient bool) (*Plan, error) {
-	s, err := r.survey(ctx, patient)
+	plan := &Plan{Nodes: map[cluster.NodeID]Node{}}
+	var err error
+	if r.resumed != nil && patient {
+		plan.Snapshot, plan.Settled, err = r.catchUpWithJournal(ctx)
+	} else {
+		plan.Snapshot, err = r.survey(ctx, patient)
+	}
 	if err != nil {
 		return nil, err
 	}
-	ids, err := r.Select.resolve(s)
-	if err != nil {
-		return nil, err
-	}
+	s := plan.Snapshot
 	// Asked again, since a broker that was down at first may hold partitions that no stop can spare.
-	if risks := gate.Blockers(s, r.Policy, ids); len(risks) > 0 {
-		return nil, refusal(risks, "cannot roll")
-	}
-	nodes, err := r.locate(s, gate.Order(s, ids))
+	ids, err := r.choose(s)
 	if err != nil {
 		return nil, err
 	}
-	if err := eachNode(nodes, func(node Node) error { return r.preflight(ctx, node) }); err != nil {
+	nodes, err := r.locate(ctx, s, gate.Order(s, ids.Without(plan.Settled...)))
+	if err != nil {
 		return nil, err
 	}
-	if nodes, err = r.needing(ctx, nodes); err != nil {
+	if err := each(nodes, func(node Node) error { return r.preflight(ctx, s, node) }); err != nil {
 		return nil, err
+	}
+	if nodes, err = r.needing(ctx, nodes); err != nil || len(nodes) == 0 {
+		return plan, err
 	}
 
-	plan := &Plan{Snapshot: s, Nodes: map[cluster.NodeID]Node{}}
 	for _, node := range nodes {
 		plan.Nodes[node.ID] = node
-		plan.Waves = append(plan.Waves, cluster.NodeIDs{node.ID})
 	}
-	if len(nodes) == 0 {
-		return plan, nil
-	}
-	if risks := gate.CanStop(s, r.Policy, plan.Waves[0]...); len(risks) > 0 && !patient {
-		return nil, risks.Explain(fault.Refused, "cannot stop "+names(plan.nodes(plan.Waves[0])))
+	units := unitIDs(unitsOf(plan.nodes(gate.Order(s, idsOf(nodes)))))
+	plan.Waves = gate.Waves(s, units, r.Parallel)
+	for _, unit := range units {
+		// No later moment will be better for nodes that share a host than this healthy one.
+		if len(unit) > 1 || !patient && plan.Waves[0].Has(unit[0]) {
+			if risks := gate.CanStop(s, r.Policy, unit...); len(risks) > 0 {
+				return nil, risks.Explain(fault.Refused, "cannot stop "+names(plan.nodes(unit)))
+			}
+		}
 	}
 	if err := r.Cluster.MayElect(ctx); err != nil {
 		return nil, err
@@ -72,8 +88,8 @@ func (r *Roller) plan(ctx context.Context, patient bool) (*Plan, error) {
 	return plan, nil
 }
 
-// survey returns a snapshot of a cluster that is fit to roll.
-func (r *Roller) survey(ctx context.Context, patient bool) (*cluster.Snapshot, error) {
+// firstLook takes the snapshot that says which nodes there are, and what was broken before the roll.
+func (r *Roller) firstLook(ctx context.Context) (*cluster.Snapshot, error) {
 	r.watch = Watch{Cluster: r.Cluster, Events: r.Events, Policy: r.Policy, Expect: slices.Collect(maps.Keys(r.Inventory.Nodes))}
 	s, err := r.Cluster.Observe(ctx, cluster.Query{Expect: r.watch.Expect})
 	if err != nil {
@@ -88,15 +104,35 @@ func (r *Roller) survey(ctx context.Context, patient bool) (*cluster.Snapshot, e
 	if r.Policy.AllowDegraded {
 		r.watch.Baseline = gate.NewBaseline(s)
 	}
+	return s, nil
+}
 
-	ids, selectErr := r.Select.resolve(s)
-	if selectErr != nil && len(s.Gaps) == 0 {
-		return nil, selectErr
+// choose returns the nodes to roll, unless something that waiting cannot cure stands in the way.
+func (r *Roller) choose(s *cluster.Snapshot) (cluster.NodeIDs, error) {
+	ids, err := r.Select.resolve(s)
+	if r.resumed != nil {
+		ids, err = r.resumed.Remaining().Without(r.Select.Exclude...), nil
+	}
+	if err == nil {
+		err = CheckKnown(s, slices.Concat(ids, r.Policy.AcceptLastCopy))
+	}
+	// An incomplete snapshot may lack a node that exists.
+	if err != nil && len(s.Gaps) == 0 {
+		return nil, err
 	}
 	if risks := gate.Blockers(s, r.Policy, ids); len(risks) > 0 {
 		return nil, refusal(risks, "cannot roll")
 	}
-	if err := CheckKnown(s, r.Policy.AcceptLastCopy); err != nil {
+	return ids, nil
+}
+
+// survey returns a snapshot of a cluster that is fit to roll.
+func (r *Roller) survey(ctx context.Context, patient bool) (*cluster.Snapshot, error) {
+	s, err := r.firstLook(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := r.choose(s); err != nil {
 		return nil, err
 	}
 	risks := gate.Check(s, r.Policy, r.watch.Baseline)
@@ -110,66 +146,13 @@ func (r *Roller) survey(ctx context.Context, patient bool) (*cluster.Snapshot, e
 	return r.watch.Healthy(ctx, r.Checks)
 }
 
-// locate finds each node's host and commands.
-func (r *Roller) locate(s *cluster.Snapshot, ids cluster.NodeIDs) ([]Node, error) {
-	var nodes []Node
-	var sites []host.Node
-	for _, id := range ids {
-		seen, _ := s.Node(id)
-		site, err := r.Inventory.Resolve(id, seen.Host, !seen.Broker)
-		if err != nil {
-			return nil, err
-		}
-		nodes, sites = append(nodes, Node{Node: seen, Site: site}), append(sites, site)
-	}
-	// A node that is left out must not be stopped by another's command either.
-	for _, other := range s.Nodes {
-		site, err := r.Inventory.Resolve(other.ID, other.Host, !other.Broker)
-		if err != nil || ids.Has(other.ID) || !other.Up() {
-			continue
-		}
-		for _, rolled := range sites {
-			// Run here, a command without {id} or {host} is the operator's word that it stops this one node.
-			if err := host.CheckDistinct([]host.Node{rolled, site}); err != nil && rolled.Target.Executor != host.Local {
-				return nil, err
-			}
-		}
-	}
-	return nodes, host.CheckDistinct(sites)
-}
-
-// preflight finds now what would otherwise fail with a node down.
-func (r *Roller) preflight(ctx context.Context, node Node) error {
-	service := node.Site.Service
-	lines := slices.DeleteFunc([]string{service.Stop, service.Start, service.Status}, func(line string) bool { return line == "" })
-	if err := r.Hosts.Check(ctx, node.Site.Target, lines...); err != nil {
-		return node.wrap(err)
-	}
-	if service.Status == "" {
-		if ids, _ := r.processes(ctx, node); len(ids) == 0 && node.Up() {
-			r.Events.Emit(operation.Warnf("%s: there is no status command and its process is not visible, so only the cluster will show that it has stopped; give --status-command", node))
-		}
-		return nil
-	}
-	result, err := r.run(ctx, node, host.Command{Line: service.Status}, quickCommand)
-	if err != nil {
-		return node.wrap(err)
-	}
-	if result.Status != 0 && node.Up() {
-		return fault.New(fault.Refused, "%s is up, but %q on %s exits with %d", node, service.Status, node.Where(), result.Status).
-			WithDetails(lastLines(result)...).
-			WithHint("the service commands or the host are wrong for this node; the status command must exit 0 while Kafka runs")
-	}
-	return nil
-}
-
 func (r *Roller) needing(ctx context.Context, nodes []Node) ([]Node, error) {
 	if r.Change.Needed == nil {
 		return nodes, nil
 	}
 	var mu sync.Mutex
 	needed := map[cluster.NodeID]bool{}
-	err := eachNode(nodes, func(node Node) error {
+	err := each(nodes, func(node Node) error {
 		is, err := r.Change.Needed(ctx, node)
 		mu.Lock()
 		defer mu.Unlock()
@@ -191,6 +174,9 @@ func (r *Roller) warn(s *cluster.Snapshot, ids cluster.NodeIDs) {
 	}
 	if voters := s.Voters(); gate.QuorumPauses(s) && slices.ContainsFunc(voters, ids.Has) {
 		r.Events.Emit(operation.Warnf("the quorum has only %s, so metadata changes and failover will pause while one restarts", words.Count(len(voters), "voter")))
+	}
+	if r.Reboot != "" && s.Mode == cluster.ZooKeeper {
+		r.Events.Emit(operation.Warnf("ZooKeeper is not checked: if it runs on these hosts, make sure that its ensemble survives each reboot"))
 	}
 	if r.Policy.AllowDegraded {
 		for _, risk := range gate.Check(s, r.Policy, gate.Baseline{}) {

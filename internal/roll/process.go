@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kafkaops/internal/host"
+	"kafkaops/internal/release"
 )
 
 // state is what a host says about a node's process.
@@ -63,6 +64,9 @@ type census struct {
 	ids []string
 	// nodeLived says that the node had a process at all.
 	nodeLived bool
+	// bootID is set for a reboot, and protocol for a ZooKeeper-mode broker.
+	bootID   string
+	protocol release.Series
 }
 
 // stillLives reports whether the node's old process may still be there.

@@ -66,11 +66,22 @@ func (r *Roller) awaitReturn(ctx context.Context, node Node, before census) erro
 	case err != nil:
 		return err
 	}
-	r.Events.Emit(node.step(Rejoined))
-	if r.Change.Verify != nil {
-		if err := r.Change.Verify(ctx, node); err != nil {
-			return node.wrap(err)
+	return nil
+}
+
+// verify asks whether a node that is back is what the roll meant it to be.
+func (r *Roller) verify(ctx context.Context, node Node, before census) error {
+	r.note(node.step(Rejoined))
+	err := r.protocolKept(ctx, node, before.protocol)
+	if err == nil && r.Change.Verify != nil {
+		err = r.Change.Verify(ctx, node)
+	}
+	if err != nil {
+		if ctx.Err() == nil {
+			// Whatever the operator does about it, the node needs another restart to show it.
+			r.note(node.step(Rejected))
 		}
+		return node.wrap(err)
 	}
 	return nil
 }

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
-	"kafkaops/internal/host"
+	"kafkaops/internal/gate"
 	"kafkaops/internal/operation"
 )
 
@@ -17,47 +20,105 @@ const leastPatience = 10 * time.Minute
 
 func (r *Roller) patience() time.Duration { return max(r.Checks.Limit, leastPatience) }
 
-// restart stops a node and starts it again. Once the stop is sent, no interruption and no
-// failure keeps the start from being tried.
-func (r *Roller) restart(ctx context.Context, node Node, cleared clearance) error {
+// restart stops a unit and starts it again. Once a stop is sent, no interruption and no failure
+// keeps the start from being tried.
+func (r *Roller) restart(ctx context.Context, unit []Node, cleared clearance) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	steady := context.WithoutCancel(ctx)
 	defer context.AfterFunc(ctx, func() {
-		r.Events.Emit(operation.Warnf("interrupted: %s will be started again first", node))
+		r.Events.Emit(operation.Warnf("interrupted: %s will be started again first", names(unit)))
 	})()
 
-	before := cleared.before[node.ID]
-	if needsStart, err := r.stop(ctx, node, cleared); err != nil {
-		if needsStart {
-			return alsoFailed(err, r.start(steady, node, before))
-		}
-		return err
+	down, err := r.stopUnit(ctx, unit, cleared)
+	if err != nil {
+		return alsoFailed(err, r.bringBack(context.WithoutCancel(ctx), outage{nodes: down, before: cleared.before}))
 	}
-	r.Events.Emit(node.step(Stopped))
+	return r.bringBack(ctx, outage{nodes: unit, before: cleared.before, toChange: unit, hold: r.HoldDown, reboot: r.Reboot != ""})
+}
 
-	changing := r.Change.WhileDown != nil && ctx.Err() == nil
-	if changing {
-		if err := r.Change.WhileDown(steady, node); err != nil {
-			failed := alsoFailed(node.wrap(err), r.undo(steady, node))
-			return alsoFailed(failed, r.start(steady, node, before))
+// stopUnit returns the nodes that need starting, beside an error too.
+func (r *Roller) stopUnit(ctx context.Context, unit []Node, cleared clearance) (down []Node, err error) {
+	var mu sync.Mutex
+	stop := func(node Node) error {
+		needsStart, err := r.stop(ctx, node, cleared)
+		if err == nil {
+			r.note(node.step(Stopped))
 		}
-	}
-	switch err := r.start(steady, node, before); {
-	case err == nil:
-		return ctx.Err()
-	case changing && errors.Is(err, errStartExited):
-		return r.startUnchanged(steady, node, before, fault.Of(err))
-	default:
+		mu.Lock()
+		defer mu.Unlock()
+		if needsStart {
+			down = append(down, node)
+		}
 		return err
 	}
+	// A broker cannot hand over its partitions once the quorum has gone.
+	isLast := func(node Node) bool { return node.Voter && gate.QuorumPauses(cleared.snapshot) }
+	if err = each(slices.DeleteFunc(slices.Clone(unit), isLast), stop); err == nil {
+		err = each(slices.DeleteFunc(slices.Clone(unit), func(node Node) bool { return !isLast(node) }), stop)
+	}
+	return down, err
+}
+
+// outage is nodes of one unit that are down, and what is to happen before they start.
+type outage struct {
+	nodes    []Node
+	before   map[cluster.NodeID]census
+	toChange []Node
+	hold     time.Duration
+	reboot   bool
+}
+
+// bringBack does what an outage is for and starts its nodes. An interruption or a failure skips
+// to the start.
+func (r *Roller) bringBack(ctx context.Context, o outage) error {
+	steady := context.WithoutCancel(ctx)
+	var err error
+	var changed cluster.NodeIDs
+	for _, node := range o.toChange {
+		if r.Change.WhileDown == nil || ctx.Err() != nil || err != nil {
+			break
+		}
+		if err = r.Change.WhileDown(steady, node); err != nil {
+			err = alsoFailed(node.wrap(err), r.undo(steady, node))
+		} else {
+			changed = append(changed, node.ID)
+			r.note(node.step(Changed))
+		}
+	}
+	if o.hold > 0 && err == nil && ctx.Err() == nil {
+		r.Events.Emit(operation.Waiting{For: fmt.Sprintf("%s with %s held down", o.hold, names(o.nodes))})
+		_ = await.Sleep(ctx, o.hold) // an interruption is reported below
+	}
+	rebooting := o.reboot && err == nil && ctx.Err() == nil
+	if rebooting {
+		err = r.reboot(steady, o.nodes, o.before[o.nodes[0].ID].bootID)
+	}
+
+	err = alsoFailed(err, each(o.nodes, func(node Node) error {
+		before := o.before[node.ID]
+		if rebooting {
+			if before = (census{}); r.startsByItself(steady, node, len(o.nodes)) {
+				return nil
+			}
+		}
+		err := r.start(steady, node, before)
+		if changed.Has(node.ID) && errors.Is(err, errStartExited) {
+			return r.startUnchanged(steady, node, before, fault.Of(err))
+		}
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 func (r *Roller) undo(ctx context.Context, node Node) error {
 	if r.Change.Undo == nil {
 		return nil
 	}
+	r.note(node.step(Undoing))
 	if err := r.Change.Undo(ctx, node); err != nil {
 		return fmt.Errorf("cannot undo the change to %s: %w", node, err)
 	}
@@ -67,70 +128,11 @@ func (r *Roller) undo(ctx context.Context, node Node) error {
 
 // alsoFailed reports the first failure, and under it one that came while making amends.
 func alsoFailed(first, second error) error {
-	if second == nil {
+	switch {
+	case first == nil:
+		return second
+	case second == nil:
 		return first
 	}
 	return fault.Of(first).WithDetails("then: " + second.Error()).WithDetails(fault.Of(second).Details...)
-}
-
-// errStartExited marks a start command that ran and failed, for which the change may be to blame.
-var errStartExited = errors.New("exited")
-
-// start runs the start command, on a new connection if the old one fails: the host may have
-// rebooted, or have a new address.
-func (r *Roller) start(ctx context.Context, node Node, before census) error {
-	r.Events.Emit(node.step(Starting))
-	line := node.Site.Service.Start
-	var result host.Result
-	var runErr error
-	mayHaveRun := false
-	err := await.Until(ctx, r.patience(), func() (await.Outcome, error) {
-		if mayHaveRun {
-			switch r.launched(ctx, node, before) {
-			case running:
-				return await.Reached, nil
-			case unknown:
-				r.Hosts.Forget(node.Site.Target)
-				r.Events.Emit(operation.Waiting{For: node.Where() + " to say whether " + node.String() + " has started"})
-				return await.Stuck, nil
-			case notRunning:
-			}
-		}
-		if result, runErr = r.run(ctx, node, host.Command{Line: line}, r.patience()); runErr == nil {
-			return await.Reached, nil
-		}
-		mayHaveRun = mayHaveRun || errors.Is(runErr, host.ErrEndNotSeen)
-		if fault.Of(runErr).Kind == fault.Refused {
-			return await.Stuck, runErr
-		}
-		r.Hosts.Forget(node.Site.Target)
-		r.Events.Emit(operation.Waiting{For: node.Where() + " to take the start command", Detail: runErr.Error()})
-		return await.Stuck, nil
-	})
-	if errors.Is(err, await.ErrStalled) {
-		err = runErr
-	}
-	hint := fmt.Sprintf("%s is down; start it on %s with: %s", node, node.Where(), line)
-	if err != nil {
-		return fault.New(fault.Failed, "cannot start %s: %w", node, err).WithHint("%s", hint)
-	}
-	if result.Status != 0 && r.state(ctx, node) != running {
-		return fault.New(fault.Failed, "cannot start %s: %q %w with %d", node, line, errStartExited, result.Status).
-			WithDetails(lastLines(result)...).WithDetails(r.logs(ctx, node)...).WithHint("%s", hint)
-	}
-	return nil
-}
-
-// startUnchanged gives a node that will not start with the change its old self back.
-func (r *Roller) startUnchanged(ctx context.Context, node Node, before census, cause *fault.Error) error {
-	if r.Change.Undo == nil {
-		return cause
-	}
-	if err := r.undo(ctx, node); err != nil {
-		return alsoFailed(cause, err)
-	}
-	if err := r.start(ctx, node, before); err != nil {
-		return alsoFailed(cause, err)
-	}
-	return cause.WithHint("the change to %s was undone, and it was started again; kafka-health wait shows when it is back", node)
 }

@@ -1,16 +1,15 @@
 // Package roll restarts nodes behind the gate. Roller.Plan checks everything and changes
-// nothing; Roller.Run carries the plan out. A Change says what else happens to each node.
+// nothing; Roller.Run carries the plan out, and writes each step down first. A Change says what
+// else happens to each node. After a crash, Fold and Roller.Recover pick up from the journal.
 package roll
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
+	"time"
 
 	"kafkaops/internal/cluster"
-	"kafkaops/internal/fault"
 	"kafkaops/internal/gate"
 	"kafkaops/internal/host"
 	"kafkaops/internal/operation"
@@ -22,6 +21,7 @@ type Cluster interface {
 	Presence(context.Context, cluster.Node) (cluster.Presence, error)
 	ElectPreferred(context.Context, []cluster.PartitionID) error
 	MayElect(context.Context) error
+	BrokerSettings(ctx context.Context, id cluster.NodeID, keys ...string) (cluster.Settings, error)
 }
 
 // Hosts is what a roll asks of the machines.
@@ -36,7 +36,9 @@ type Hosts interface {
 type Change struct {
 	// Needed is asked while planning. A node that does not need the change is not restarted.
 	Needed func(context.Context, Node) (bool, error)
-	// WhileDown runs once the process has gone.
+	// BeforeStop runs once the gate has passed, which then has to pass again.
+	BeforeStop func(context.Context, Node) error
+	// WhileDown runs once the process has gone. It runs again if a crash cut it short.
 	WhileDown func(context.Context, Node) error
 	// Verify runs once the node is back. An error halts the roll.
 	Verify func(context.Context, Node) error
@@ -44,20 +46,30 @@ type Change struct {
 	Undo func(context.Context, Node) error
 }
 
-// Roller rolls one cluster, once.
+// Roller rolls one cluster.
 type Roller struct {
 	Cluster   Cluster
 	Hosts     Hosts
 	Inventory host.Inventory
 	Events    operation.Sink
+	Guard     operation.Guard
 
 	Select Selection
 	Policy gate.Policy
 	Checks Checks
 	Change Change
+	// Parallel is the most hosts or brokers in a wave, and MaxNodes the most nodes in one Run. Zero is no more than one, and no limit.
+	Parallel, MaxNodes int
+	HoldDown           time.Duration
+	// Reboot, if set, is the command that reboots a host while its nodes are down.
+	Reboot             string
+	AcceptProtocolBump bool
 
-	watch   Watch
-	changed atomic.Bool
+	round      int
+	resumed    *resumption
+	journalErr atomic.Pointer[error]
+	watch      Watch
+	changed    atomic.Bool
 }
 
 // Result says how far a roll got. It is valid beside an error too.
@@ -67,73 +79,81 @@ type Result struct {
 	Remaining cluster.NodeIDs `json:"remaining"`
 }
 
+// Changed reports whether any node has been touched.
+func (r *Roller) Changed() bool { return r.changed.Load() }
+
+// Round is the number of the round that Run last began or continued.
+func (r *Roller) Round() int { return r.round }
+
 // Run restarts the plan's nodes, wave by wave. However it ends, it has first tried to start
 // every node that it stopped.
 func (r *Roller) Run(ctx context.Context, plan *Plan) (Result, error) {
-	result := Result{Restarted: cluster.NodeIDs{}}
-	waves := slices.Clone(plan.Waves)
-	var err error
-	for len(waves) > 0 && err == nil {
-		r.Events.Emit(operation.Progress{Done: int64(len(result.Restarted)), Total: int64(len(plan.Nodes))})
-		var wave []Node
-		if wave, err = r.rollNext(ctx, plan, waves); err == nil {
-			result.Restarted, waves = append(result.Restarted, idsOf(wave)...), waves[1:]
+	q := &queue{plan: plan, waves: slices.Clone(plan.Waves), limit: r.MaxNodes}
+	err := r.beginRound(plan)
+	for err == nil && len(q.waves) > 0 && q.fit() {
+		r.Events.Emit(operation.Progress{Done: int64(len(q.done)), Total: int64(len(plan.Nodes))})
+		if err = r.rollNext(ctx, q); err == nil {
+			q.done, q.waves = append(q.done, q.waves[0]...), q.waves[1:]
 		}
 	}
-	result.Changed = r.changed.Load()
-	result.Remaining = append(cluster.NodeIDs{}, slices.Concat(waves...)...)
+	result := Result{Changed: r.changed.Load(), Restarted: append(cluster.NodeIDs{}, slices.Concat(plan.Settled, q.done)...)}
+	result.Remaining = append(cluster.NodeIDs{}, slices.Concat(q.waves...)...)
 	return result, operation.Classify(err, result.Changed)
 }
 
-// rollNext takes the first wave through every step. It may reorder waves before it does.
-func (r *Roller) rollNext(ctx context.Context, plan *Plan, waves []cluster.NodeIDs) ([]Node, error) {
-	cleared, err := r.clear(ctx, plan, waves)
+func (r *Roller) beginRound(plan *Plan) error {
+	if resumed := r.resumed; resumed != nil {
+		r.round, r.resumed = resumed.Number, nil
+		return nil
+	}
+	r.round++
+	return r.Guard.Record(newRound(r.round, plan))
+}
+
+// note records and shows a step that goes ahead whether or not it can be written down, such as a
+// start. No stop follows a failure to write.
+func (r *Roller) note(step Step) {
+	if err := r.Guard.Record(step); err != nil && r.journalErr.CompareAndSwap(nil, &err) {
+		r.Events.Emit(operation.Warnf("%v; the roll will halt once every node is up", err))
+	}
+	r.Events.Emit(step)
+}
+
+// rollNext takes the first wave through every step. It may rearrange the queue before it does.
+func (r *Roller) rollNext(ctx context.Context, q *queue) error {
+	if err := r.journalErr.Load(); err != nil {
+		return *err
+	}
+	cleared, err := r.clear(ctx, q)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := eachNode(cleared.wave, func(node Node) error { return r.restart(ctx, node, cleared) }); err != nil {
-		return nil, err
+	if err := each(unitsOf(cleared.wave), func(unit []Node) error { return r.restart(ctx, unit, cleared) }); err != nil {
+		return err
 	}
-	return cleared.wave, r.settle(ctx, cleared)
+	return r.settle(ctx, cleared)
 }
 
 // settle waits until the cluster is as it was before the wave stopped.
 func (r *Roller) settle(ctx context.Context, cleared clearance) error {
 	wave := cleared.wave
-	if err := eachNode(wave, func(node Node) error { return r.awaitReturn(ctx, node, cleared.before[node.ID]) }); err != nil {
+	if err := each(wave, func(node Node) error {
+		if err := r.awaitReturn(ctx, node, cleared.before[node.ID]); err != nil {
+			return err
+		}
+		return r.verify(ctx, node, cleared.before[node.ID])
+	}); err != nil {
 		return err
 	}
 	s, err := r.watch.Healthy(ctx, r.Checks)
 	if err != nil {
 		return err
 	}
-	if err := r.restoreLeaders(ctx, s, idsOf(wave)); err != nil {
+	if _, err := r.restoreLeaders(ctx, s, idsOf(wave)); err != nil {
 		return err
 	}
 	for _, node := range wave {
-		r.Events.Emit(node.step(Finished))
+		r.note(node.step(Finished))
 	}
 	return nil
-}
-
-// eachNode runs do for all nodes at once, and lets each finish whatever becomes of the others.
-func eachNode(nodes []Node, do func(Node) error) error {
-	errs := make([]error, len(nodes))
-	var side sync.WaitGroup
-	for i, node := range nodes {
-		side.Go(func() { errs[i] = do(node) })
-	}
-	side.Wait()
-
-	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-	if len(errs) == 0 {
-		return nil
-	}
-	// A real failure is worth more to the operator than the interruption that came with it.
-	at := max(0, slices.IndexFunc(errs, func(err error) bool { return !errors.Is(err, context.Canceled) }))
-	first := fault.Of(errs[at])
-	for _, err := range slices.Delete(errs, at, at+1) {
-		first = first.WithDetails("also: " + err.Error())
-	}
-	return first
 }

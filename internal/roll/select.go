@@ -12,6 +12,10 @@ type Selection struct {
 	Only    cluster.NodeIDs
 	Exclude cluster.NodeIDs
 	Role    cluster.Role
+	// Skip leaves out the first nodes by id, as Yelp's tool does. With SkipControllerLast, the
+	// active controller is the last of that list.
+	Skip               int
+	SkipControllerLast bool
 }
 
 func (sel Selection) resolve(s *cluster.Snapshot) (cluster.NodeIDs, error) {
@@ -26,7 +30,10 @@ func (sel Selection) resolve(s *cluster.Snapshot) (cluster.NodeIDs, error) {
 	ids := s.NodeIDs(func(node cluster.Node) bool {
 		return (len(sel.Only) == 0 || sel.Only.Has(node.ID)) && !sel.Exclude.Has(node.ID) && (sel.Role == "" || node.Has(sel.Role))
 	})
-	switch {
+	if sel.SkipControllerLast && ids.Has(s.Controller) {
+		ids = append(ids.Without(s.Controller), s.Controller)
+	}
+	switch ids = ids[min(sel.Skip, len(ids)):]; {
 	case len(ids) > 0:
 		return ids, nil
 	case sel.Role == cluster.Controller && s.Mode == cluster.ZooKeeper:

@@ -1,0 +1,39 @@
+package console
+
+import (
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/roll"
+)
+
+// Halted tells the operator of a roll that ended part-way how far it got, and how to go on.
+func Halted(err error, finished, remaining cluster.NodeIDs, resume string) error {
+	return ThenContinue(fault.Of(err).WithDetails(describeProgress(finished, nil, remaining)...), resume)
+}
+
+// ThenContinue adds the command that continues to an error's hint.
+func ThenContinue(err error, resume string) error {
+	halted, next := fault.Of(err), "continue with: "+resume
+	if halted.Hint != "" {
+		next = halted.Hint + "; then " + next
+	}
+	return halted.WithHint("%s", next)
+}
+
+// DescribeHistory says how far a journal's roll got.
+func DescribeHistory(h roll.History) []string {
+	return describeProgress(h.Finished(), h.Open(), h.Remaining().Without(h.Open()...))
+}
+
+func describeProgress(finished, open, remaining cluster.NodeIDs) []string {
+	var lines []string
+	add := func(label string, ids cluster.NodeIDs) {
+		if len(ids) > 0 {
+			lines = append(lines, label+": "+ids.String())
+		}
+	}
+	add("finished", finished)
+	add("begun, and may be down", open)
+	add("not finished", remaining)
+	return lines
+}

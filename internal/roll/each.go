@@ -1,0 +1,32 @@
+package roll
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"kafkaops/internal/fault"
+)
+
+// each runs do for all items at once, and lets each finish whatever becomes of the others.
+func each[T any](items []T, do func(T) error) error {
+	errs := make([]error, len(items))
+	var side sync.WaitGroup
+	for i, item := range items {
+		side.Go(func() { errs[i] = do(item) })
+	}
+	side.Wait()
+
+	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	if len(errs) == 0 {
+		return nil
+	}
+	// A real failure is worth more to the operator than the interruption that came with it.
+	at := max(0, slices.IndexFunc(errs, func(err error) bool { return !errors.Is(err, context.Canceled) }))
+	first := fault.Of(errs[at])
+	for _, err := range slices.Delete(errs, at, at+1) {
+		first = first.WithDetails("also: " + err.Error())
+	}
+	return first
+}
