@@ -47,10 +47,7 @@ func simulate(t *testing.T, spec sim.Spec, test func(*rig)) {
 		r := &rig{T: t, sim: sim.New(spec), began: time.Now()}
 		r.ctx, r.interrupt = context.WithCancel(t.Context())
 		defer r.interrupt()
-		r.Roller = &roll.Roller{
-			Cluster: r.sim, Hosts: r.sim, Events: r,
-			Checks: roll.Checks{Count: 3, Interval: 10 * time.Second, Limit: time.Minute},
-		}
+		r.Roller = r.newRoller()
 		defer func() {
 			for _, violation := range r.sim.Violations() {
 				t.Error("unsafe:", violation)
@@ -58,6 +55,13 @@ func simulate(t *testing.T, spec sim.Spec, test func(*rig)) {
 		}()
 		test(r)
 	})
+}
+
+func (r *rig) newRoller() *roll.Roller {
+	return &roll.Roller{
+		Cluster: r.sim, Hosts: r.sim, Events: r, Guard: r.sim,
+		Checks: roll.Checks{Count: 3, Interval: 10 * time.Second, Limit: time.Minute},
+	}
 }
 
 func (r *rig) Emit(event operation.Event) {

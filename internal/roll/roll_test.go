@@ -91,6 +91,9 @@ func TestInterruptAtAnyCallLeavesNoNodeDown(t *testing.T) {
 			plan := r.plan()
 			calls, allowed := 0, 0
 			r.sim.Before(func(call sim.Call) error {
+				if call.Op == sim.Record && call.Event.Name() == string(roll.Finished) {
+					return nil // after the last of these there is nothing left to interrupt
+				}
 				if calls++; calls == nth {
 					r.interrupt()
 					seen[call.Op], allowed = true, len(r.sim.Sent(sim.Stop))

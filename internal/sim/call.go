@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/host"
+	"kafkaops/internal/operation"
 )
 
 // Op is a kind of call on the model.
@@ -16,6 +18,13 @@ const (
 	Presence Op = "presence"
 	Elect    Op = "elect"
 	MayElect Op = "may-elect"
+	Settings Op = "settings"
+)
+
+// The calls on the guard.
+const (
+	Record Op = "record"
+	Held   Op = "held"
 )
 
 // The calls on a host.
@@ -26,6 +35,11 @@ const (
 	Status    Op = "status"
 	Logs      Op = "logs"
 	Processes Op = "processes"
+	BootID    Op = "boot-id"
+	Reboot    Op = "reboot"
+	Inspect   Op = "inspect"
+	// Custom is an operator's own command, on a node or on this host. Only "true" succeeds.
+	Custom Op = "custom"
 )
 
 // Call is a call that is about to be served.
@@ -35,6 +49,9 @@ type Call struct {
 	Node cluster.NodeID
 	// ForStop marks the Observe on which a stop will be decided.
 	ForStop bool
+	// Command is set for a command that is run, and Event for a Record.
+	Command host.Command
+	Event   operation.Event
 }
 
 // Hook runs before a call. It may sleep and use the Cluster. If it returns an error, the

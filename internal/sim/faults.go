@@ -23,6 +23,8 @@ type Faults struct {
 	HideProcesses bool
 	// StartFails makes the start command exit with 1. With StartDies it succeeds, and the process dies.
 	StartFails, StartDies bool
+	// StartsOnBoot makes the host start Kafka by itself, and RebootDoesNothing makes it stay up.
+	StartsOnBoot, RebootDoesNothing bool
 	// SlowStart and SlowExit are added to the usual times.
 	SlowStart, SlowExit time.Duration
 
@@ -87,6 +89,21 @@ func (c *Cluster) LoseZooKeeper() { c.change(func() { c.zooKeeperLost = true }) 
 
 // MoveControl makes a node the active controller.
 func (c *Cluster) MoveControl(id cluster.NodeID) { c.change(func() { c.controller = c.byID[id] }) }
+
+// AddPartition creates a topic of one partition, in sync on these brokers.
+func (c *Cluster) AddPartition(topic string, minISR int, replicas ...cluster.NodeID) {
+	c.change(func() {
+		p := &partition{
+			id: cluster.PartitionID{Topic: topic}, topic: Topic{Name: topic, MinISR: minISR},
+			replicas: replicas, isr: slices.Clone(replicas), leader: replicas[0],
+		}
+		for _, id := range replicas {
+			c.byID[id].hosted = append(c.byID[id].hosted, p)
+		}
+		c.partitions = append(c.partitions, p)
+		c.sortPartitions()
+	})
+}
 
 // StallMove shows a reassignment that adds a replica to a partition and never ends.
 func (c *Cluster) StallMove(id cluster.PartitionID, to cluster.NodeID) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/host"
 	"kafkaops/internal/roll"
@@ -14,7 +15,28 @@ import (
 
 var commands = map[string]Op{
 	host.DefaultStop: Stop, host.DefaultStart: Start, host.DefaultStatus: Status,
-	host.DefaultLogs: Logs, roll.ListProcesses: Processes,
+	host.DefaultLogs: Logs, roll.ListProcesses: Processes, roll.ReadBootID: BootID, RebootCommand: Reboot,
+}
+
+func opOf(line string) Op {
+	if op, known := commands[strings.TrimSpace(line)]; known {
+		return op
+	}
+	if program, _, _ := strings.Cut(line, " "); program == "ps" || program == "ls" || program == "cat" {
+		return Inspect
+	}
+	return Custom
+}
+
+func custom(line string) host.Result {
+	switch program, _, _ := strings.Cut(line, " "); program {
+	case "true":
+		return host.Result{}
+	case "false":
+		return host.Result{Status: 1, Stderr: "it went wrong"}
+	default:
+		return host.Result{Status: 127, Stderr: "command not found"}
+	}
 }
 
 // NoStatus is an inventory whose service has a stop and a start command and no other.
@@ -23,15 +45,18 @@ func NoStatus() host.Inventory {
 	return host.Inventory{Cluster: host.Settings{Service: host.Service{Stop: host.DefaultStop + " "}}}
 }
 
-// Run runs one of the default service commands, or roll.ListProcesses.
+// Run runs a command. The model knows the default service commands, and those with which a roll looks at a host.
 func (c *Cluster) Run(ctx context.Context, target host.Target, command host.Command) (host.Result, error) {
-	op := commands[strings.TrimSpace(command.Line)]
-	n, faults, err := c.connect(ctx, target, op, !command.Unprivileged)
+	op := opOf(command.Line)
+	if target.Executor == host.Local && target.Name == "" && op == Custom {
+		return custom(command.Line), c.enter(ctx, Call{Op: op, Node: cluster.NoNode, Command: command})
+	}
+	n, faults, err := c.connect(ctx, target, Call{Op: op, Command: command}, !command.Unprivileged)
 	if err != nil {
 		return host.Result{}, err
 	}
-	result := c.execute(n, op)
-	if op != "" && faults.LoseSession == op {
+	result := c.execute(n, op, command.Line)
+	if faults.LoseSession == op || op == Reboot && !faults.RebootDoesNothing {
 		return host.Result{}, fmt.Errorf("%w on %s: connection lost", host.ErrEndNotSeen, n.host)
 	}
 	for op == Stop && !faults.StopReturnsEarly && c.stopping(n) {
@@ -44,26 +69,24 @@ func (c *Cluster) Run(ctx context.Context, target host.Target, command host.Comm
 
 // Check tries the login and sudo.
 func (c *Cluster) Check(ctx context.Context, target host.Target, lines ...string) error {
-	_, _, err := c.connect(ctx, target, Check, len(lines) > 0)
+	_, _, err := c.connect(ctx, target, Call{Op: Check}, len(lines) > 0)
 	return err
 }
 
-// Forget does nothing, since the model keeps no connections.
-func (c *Cluster) Forget(host.Target) {}
-
-func (c *Cluster) connect(ctx context.Context, target host.Target, op Op, sudo bool) (*node, Faults, error) {
+func (c *Cluster) connect(ctx context.Context, target host.Target, call Call, sudo bool) (*node, Faults, error) {
 	n := c.byHost[target.Name]
 	if n == nil {
 		return nil, Faults{}, fault.New(fault.Unreachable, "no such host: %s", target.Name)
 	}
-	if err := c.enter(ctx, Call{Op: op, Node: n.id}); err != nil {
+	call.Node = n.id
+	if err := c.enter(ctx, call); err != nil {
 		return nil, Faults{}, err
 	}
 	unlock := c.lock()
-	faults := n.faults
+	faults, away := n.faults, n.moved || n.machine.booting
 	unlock()
 	switch {
-	case faults.Unreachable:
+	case faults.Unreachable || away:
 		_ = await.Sleep(ctx, c.timing.Timeout) // it fails either way
 		return nil, faults, fault.New(fault.Unreachable, "cannot reach %s", n.host)
 	case faults.SudoRefused && sudo:
@@ -77,7 +100,7 @@ func (c *Cluster) stopping(n *node) bool {
 	return n.stopAsked
 }
 
-func (c *Cluster) execute(n *node, op Op) host.Result {
+func (c *Cluster) execute(n *node, op Op, line string) host.Result {
 	defer c.lock()()
 	switch op {
 	case Stop:
@@ -101,12 +124,17 @@ func (c *Cluster) execute(n *node, op Op) host.Result {
 	case Logs:
 		return host.Result{Stdout: n.log}
 	case Processes:
-		if n.phase == down || n.faults.HideProcesses {
-			return host.Result{Status: 1}
+		return n.machine.processes()
+	case BootID:
+		return host.Result{Stdout: n.machine.bootID()}
+	case Reboot:
+		if c.record(op, n.id); !n.faults.RebootDoesNothing {
+			c.reboot(n.machine)
 		}
-		return host.Result{Stdout: fmt.Sprintln(n.pid)}
+	case Inspect:
+		return n.inspect(line)
 	default:
-		return host.Result{Status: 127, Stderr: "command not found"}
+		return custom(line)
 	}
 	return host.Result{}
 }

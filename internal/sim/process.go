@@ -22,6 +22,10 @@ type node struct {
 	host, rack    string
 	broker, voter bool
 	faults        Faults
+	machine       *machine
+	// moved says that connections to the host lead to its old address.
+	moved             bool
+	installed, loaded Install
 
 	phase  phase
 	pid    int
@@ -66,6 +70,7 @@ func (c *Cluster) start(n *node) {
 		return
 	}
 	c.lastPID++
+	n.loaded = n.installed
 	n.phase, n.pid, n.lostDir, n.log = starting, c.lastPID, nil, "INFO Loading logs"
 	c.then(n, c.timing.Start+n.faults.SlowStart, func() {
 		switch {

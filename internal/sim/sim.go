@@ -1,5 +1,6 @@
 // Package sim is a model Kafka cluster and its hosts, for tests that run under testing/synctest.
-// New builds a Cluster from a Spec, and the Cluster stands in for both the Kafka client and SSH.
+// New builds a Cluster from a Spec, and the Cluster stands in for the Kafka client, SSH, the
+// journal and the lock.
 //
 // The model has no goroutines: every call first plays out what has fallen due, so a run is
 // repeatable. It judges each stop and start from what is true, not from what it showed the
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/journal"
 	"kafkaops/internal/roll"
 )
 
@@ -44,6 +46,7 @@ type Cluster struct {
 	hooks      []Hook
 	actions    []Action
 	violations []string
+	journal    []journal.Entry
 }
 
 type appointment struct {

@@ -15,6 +15,8 @@ type Spec struct {
 	// Controllers counts dedicated voters, and Combined the first brokers that also vote.
 	// With neither, the cluster is in ZooKeeper mode.
 	Controllers, Combined int
+	// SharedHosts puts controller 1 on the machine of broker 101, and so on.
+	SharedHosts bool
 	// Racks deals the brokers out in turn, so that neighbouring replicas are in different racks.
 	Racks  int
 	Topics []Topic
@@ -42,6 +44,8 @@ type Timing struct {
 	// Session is how long the cluster believes in a broker that has fallen silent.
 	Session  time.Duration
 	Election time.Duration
+	// Boot is how long a rebooting host is out of reach.
+	Boot time.Duration
 	// Timeout is what a request costs that nobody answers.
 	Timeout time.Duration
 	// Backlog is the bytes that a replica must copy to rejoin an ISR, at CopyRate bytes a second per broker.
@@ -52,7 +56,7 @@ type Timing struct {
 func Typical() Timing {
 	return Timing{
 		Start: 2 * time.Second, Unlist: time.Second, Exit: time.Second, Kill: 90 * time.Second,
-		Session: 9 * time.Second, Election: time.Second, Timeout: 10 * time.Second,
+		Session: 9 * time.Second, Election: time.Second, Timeout: 10 * time.Second, Boot: time.Minute,
 		Backlog: 1 << 20, CopyRate: 4 << 20,
 	}
 }
@@ -83,13 +87,24 @@ func New(spec Spec) *Cluster {
 	for _, topic := range spec.Topics {
 		c.place(topic, c.nodes[spec.Controllers:])
 	}
-	slices.SortFunc(c.partitions, func(a, b *partition) int { return a.id.Compare(b.id) })
+	if spec.SharedHosts {
+		for i, controller := range c.nodes[:spec.Controllers] {
+			controller.machine = c.nodes[spec.Controllers+i].machine
+			controller.machine.nodes = append(controller.machine.nodes, controller)
+		}
+	}
+	c.sortPartitions()
 	return c
+}
+
+func (c *Cluster) sortPartitions() {
+	slices.SortFunc(c.partitions, func(a, b *partition) int { return a.id.Compare(b.id) })
 }
 
 func (c *Cluster) add(n *node) {
 	c.lastPID++
 	n.host, n.phase, n.pid = "host-"+n.id.String(), running, c.lastPID
+	n.machine = &machine{nodes: []*node{n}}
 	n.behind = map[*partition]int64{}
 	c.nodes, c.byID[n.id], c.byHost[n.host] = append(c.nodes, n), n, n
 	if n.voter {

@@ -1,0 +1,69 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/host"
+	"kafkaops/internal/roll"
+)
+
+// Install is what lies on a node's disk. It takes effect at the next start.
+type Install struct {
+	// Series is that of the binaries, and 2.5 if it is empty.
+	Series     string
+	Properties map[string]string
+}
+
+func (i Install) series() string { return cmp.Or(i.Series, "2.5") }
+
+// SetInstall replaces what is on a node's disk.
+func (c *Cluster) SetInstall(id cluster.NodeID, install Install) {
+	install.Properties = maps.Clone(install.Properties)
+	c.change(func() { c.byID[id].installed = install })
+}
+
+// BrokerSettings reports what a broker was started with. Like Kafka, it withholds passwords.
+func (c *Cluster) BrokerSettings(ctx context.Context, id cluster.NodeID, keys ...string) (cluster.Settings, error) {
+	if err := c.enter(ctx, Call{Op: Settings, Node: id}); err != nil {
+		return nil, err
+	}
+	defer c.lock()()
+	n := c.byID[id]
+	if !n.broker || !n.answers() {
+		return nil, fault.New(fault.Unreachable, "broker %s does not answer", id)
+	}
+	settings := cluster.Settings{}
+	for _, key := range keys {
+		switch value, inFile := n.loaded.Properties[key]; {
+		case strings.HasSuffix(key, ".password"):
+			settings[key] = cluster.Setting{Hidden: true}
+		case inFile:
+			settings[key] = cluster.Setting{Value: value, Source: cluster.FromFile}
+		case key == roll.ProtocolKey:
+			settings[key] = cluster.Setting{Value: n.loaded.series() + "-IV0", Source: cluster.FromDefault}
+		}
+	}
+	return settings, nil
+}
+
+// inspect answers the commands with which package install reads a host.
+func (n *node) inspect(line string) host.Result {
+	var out strings.Builder
+	switch program, _, _ := strings.Cut(line, " "); {
+	case program == "ps" && n.phase != down && !n.faults.HideProcesses:
+		fmt.Fprintf(&out, "%d java -cp /opt/kafka/libs/* kafka.Kafka /etc/kafka/server.properties\n", n.pid)
+	case program == "ls":
+		fmt.Fprintf(&out, "kafka_2.13-%s.0.jar\n", n.installed.series())
+	case program == "cat":
+		for key, value := range n.installed.Properties {
+			fmt.Fprintf(&out, "%s=%s\n", key, value)
+		}
+	}
+	return host.Result{Stdout: out.String()}
+}
