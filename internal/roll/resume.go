@@ -4,9 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
-	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/operation"
@@ -24,6 +22,7 @@ type resumption struct {
 func (r *Roller) Continue(h History) {
 	if h.Number > 0 {
 		r.resumed = &resumption{History: h}
+		r.watch = Watch{Cluster: r.Cluster, Events: r.Events, Policy: r.Policy, Expect: h.snapshot().AllNodes()}
 	}
 }
 
@@ -53,7 +52,6 @@ func (r *Roller) Recover(ctx context.Context) error {
 		return err
 	})
 	if err == nil {
-		r.watch = Watch{Cluster: r.Cluster, Events: r.Events, Policy: r.Policy, Expect: then.snapshot.AllNodes()}
 		err = each(nodes, func(node Node) error { return r.awaitReturn(ctx, node, then.before[node.ID]) })
 	}
 	return operation.Classify(err, r.changed.Load())
@@ -66,7 +64,7 @@ func (r *Roller) recoverUnit(ctx context.Context, unit []Node, then clearance) (
 	var down []Node
 	for _, node := range unit {
 		past := r.resumed.nodes[node.ID]
-		isDown, err := r.foundDown(ctx, node, past, then)
+		isDown, err := r.foundDown(ctx, node, past, then, len(unit))
 		if err != nil {
 			return nil, err
 		}
@@ -110,89 +108,6 @@ func (r *Roller) recoverUnit(ctx context.Context, unit []Node, then clearance) (
 
 func (r *Roller) seenThrough(past *nodeHistory) bool {
 	return past.stopped && (past.changed || r.Change.WhileDown == nil) && (past.rebooted || r.Reboot == "")
-}
-
-// foundDown waits until a node is clearly down or clearly running.
-func (r *Roller) foundDown(ctx context.Context, node Node, past *nodeHistory, then clearance) (bool, error) {
-	switch past.phase {
-	case Stopping:
-		return r.stopTookEffect(ctx, node, then)
-	case Rebooting:
-		// Nothing of the host can be believed until it is known whether the reboot came.
-		return true, nil
-	default:
-	}
-	var found state
-	err := await.Until(ctx, r.patience(), func() (await.Outcome, error) {
-		if presence, _ := r.Cluster.Presence(ctx, node.Node); presence.Answers && node.Broker {
-			found = running
-		} else if found = r.launched(ctx, node, past.before); found == unknown {
-			return await.Stuck, r.awaitingHost(ctx, node)
-		}
-		return await.Reached, nil
-	})
-	return found == notRunning, r.explainUnknown(node, err)
-}
-
-// stopTookEffect looks at a node for which a stop was announced. It may never have been sent, or the
-// node may be handing over its partitions, in which case it answers for a while yet.
-func (r *Roller) stopTookEffect(ctx context.Context, node Node, then clearance) (down bool, err error) {
-	var wholeSince time.Time
-	err = await.Until(ctx, r.patience(), func() (await.Outcome, error) {
-		seen := r.lookAtDeparture(ctx, node, then)
-		lacking := seen.lacking(node.Site.Service.Status != "")
-		// With the quorum out of reach, the host is the only witness to a controller.
-		if down = lacking == "" || !node.Broker && seen.state == notRunning && !seen.processLive; down {
-			return await.Reached, nil
-		}
-		if !seen.Answers || !r.isWhole(ctx, node.ID) {
-			wholeSince = time.Time{}
-		} else if wholeSince.IsZero() {
-			wholeSince = time.Now()
-		} else if time.Since(wholeSince) >= stopGrace {
-			return await.Reached, nil
-		}
-		if seen.state == unknown && node.Site.Service.Status != "" {
-			return await.Stuck, r.awaitingHost(ctx, node)
-		}
-		r.Events.Emit(operation.Waiting{For: node.String() + " to show whether it is stopping", Detail: lacking})
-		return await.Stuck, nil
-	})
-	if down {
-		r.note(node.step(Stopped))
-	}
-	return down, r.explainUnknown(node, err)
-}
-
-func (r *Roller) isWhole(ctx context.Context, id cluster.NodeID) bool {
-	s, err := r.Cluster.Observe(ctx, cluster.Query{Expect: cluster.NodeIDs{id}})
-	if err != nil {
-		return false
-	}
-	lacking, _, _ := r.stillLacking(s, id)
-	return lacking == ""
-}
-
-// awaitingHost reports a host that does not answer, and returns an error if no wait can help.
-func (r *Roller) awaitingHost(ctx context.Context, node Node) error {
-	r.Hosts.Forget(node.Site.Target)
-	err := r.Hosts.Check(ctx, node.Site.Target, node.Site.Service.Status)
-	if err != nil && fault.Of(err).Kind != fault.Unreachable && fault.Of(err).Kind != fault.Failed {
-		return err
-	}
-	r.Events.Emit(operation.Waiting{For: node.Where() + " to say whether " + node.String() + " runs"})
-	return nil
-}
-
-func (r *Roller) explainUnknown(node Node, err error) error {
-	if err == nil {
-		return nil
-	}
-	unknown := fault.Of(node.wrap(err)).WithDetails(node.String() + " may be down")
-	if unknown.Hint == "" {
-		unknown.Hint = "see to it on " + node.Where() + ", or give up on it with --exclude " + node.ID.String() + " --allow-degraded"
-	}
-	return unknown
 }
 
 // catchUpWithJournal gives the nodes that the earlier run restarted the rest of their steps. However
