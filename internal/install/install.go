@@ -119,16 +119,16 @@ func parseProcess(words []string) *Process {
 		return nil
 	}
 	p := &Process{PID: words[0], Java: words[1], Properties: words[main+1], Overrides: map[string]string{}}
-	for i, word := range words[:len(words)-1] {
-		switch next := words[i+1]; {
-		case i < main && (word == "-cp" || word == "-classpath"):
-			for entry := range strings.SplitSeq(next, ":") {
+	for i := 1; i < len(words); i++ {
+		switch flag, word := words[i-1], words[i]; {
+		case i < main && (flag == "-cp" || flag == "-classpath"):
+			for entry := range strings.SplitSeq(word, ":") {
 				if _, isCore := release.FromJar(path.Base(entry)); (isCore || path.Base(entry) == "*") && !slices.Contains(p.JarFolders, path.Dir(entry)) {
 					p.JarFolders = append(p.JarFolders, path.Dir(entry))
 				}
 			}
-		case i > main && word == "--override":
-			key, value, _ := strings.Cut(next, "=")
+		case i > main && (flag == "--override" || strings.HasPrefix(word, "--override=")):
+			key, value, _ := strings.Cut(strings.TrimPrefix(word, "--override="), "=")
 			p.Overrides[key] = value
 		}
 	}

@@ -76,12 +76,14 @@ func Read(path string) (*Contents, error) {
 	}
 	first, rest, _ := bytes.Cut(data, []byte("\n"))
 	contents := &Contents{Path: path, whole: int64(len(first)) + 1}
-	if err := json.Unmarshal(first, &contents.Header); err != nil || contents.Version == 0 || len(first) == len(data) {
-		return nil, damaged("is damaged at line 1")
-	}
-	if contents.Version != version {
+	// The version comes first, since a later one's header need not fit this one's fields.
+	err = json.Unmarshal(first, &contents.Header)
+	if contents.Version > version {
 		return nil, fault.New(fault.Refused, "the journal %s has version %d, and this release reads version %d", path, contents.Version, version).
 			WithHint("finish the operation with the release that began it")
+	}
+	if err != nil || contents.Version != version || len(first) == len(data) {
+		return nil, damaged("is damaged at line 1")
 	}
 	for line := range bytes.Lines(rest) {
 		var entry Entry
@@ -89,7 +91,7 @@ func Read(path string) (*Contents, error) {
 		isLast := contents.whole+int64(len(line)) == int64(len(data))
 		switch {
 		case isLast && (err != nil || !bytes.HasSuffix(line, []byte("\n"))):
-		case err != nil:
+		case err != nil || entry.Event == "":
 			return nil, damaged("is damaged at line %d", len(contents.Entries)+2)
 		default:
 			contents.Entries, contents.whole = append(contents.Entries, entry), contents.whole+int64(len(line))

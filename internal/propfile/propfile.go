@@ -122,7 +122,7 @@ func (f *File) last(key string) (entry, bool) {
 func (f *File) Values() map[string]string {
 	values := map[string]string{}
 	for _, e := range f.entries {
-		values[e.key] = strings.TrimSpace(e.value)
+		values[e.key] = strings.TrimFunc(e.value, func(r rune) bool { return r <= ' ' })
 	}
 	return values
 }

@@ -1,0 +1,63 @@
+package install_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/host"
+	"kafkaops/internal/install"
+)
+
+// answers holds a host's output by the start of the command. A command through sudo starts with "sudo ".
+type answers map[string]string
+
+func (a answers) Run(_ context.Context, _ host.Target, command host.Command) (host.Result, error) {
+	if !command.Unprivileged {
+		command.Line = "sudo " + command.Line
+	}
+	for start, output := range a {
+		if strings.HasPrefix(command.Line, start) {
+			return host.Result{Stdout: output}, nil
+		}
+	}
+	return host.Result{Status: 1}, nil
+}
+
+func TestProcessIsToldFromWrappersAndNeighbours(t *testing.T) {
+	machine := install.Host{Runner: answers{
+		"ps": `    7 sudo -u kafka java -cp /wrong/* kafka.Kafka /etc/a.properties
+    8 /usr/bin/java -Xmx1G -cp /opt/k/bin/../libs/jackson-2.1.jar:/opt/k/bin/../libs/kafka_2.13-2.8.2.jar kafka.Kafka /etc/a.properties
+    9 java -classpath :/usr/share/java/kafka/* io.confluent.support.metrics.SupportedKafka /etc/b.properties --override a=b=c --override=broker.id=2
+`,
+		"cat -- /etc/a.properties":      "broker.id = 1\n",
+		"sudo cat -- /etc/b.properties": "broker.id=1\n",
+	}}
+	for id, want := range map[cluster.NodeID]string{
+		1: "&{8 /usr/bin/java [/opt/k/libs] /etc/a.properties map[]}",
+		2: "&{9 java [/usr/share/java/kafka] /etc/b.properties map[a:b=c broker.id:2]}",
+		3: "<nil>",
+	} {
+		if p, err := machine.FindProcess(t.Context(), id, ""); err != nil || fmt.Sprint(p) != want {
+			t.Errorf("node %s: %v, %v; want %s", id, p, err, want)
+		}
+	}
+}
+
+func TestInstalledReleaseIsReadFromTheBrokersJar(t *testing.T) {
+	for listing, want := range map[string]string{
+		"kafka_2.13-2.8.2-sources.jar\nkafka_2.13-2.8.2.jar\nkafka_2.13-2.8.2.jar.asc": "2.8.2 2.8 <nil>",
+		"kafka_2.13-6.2.2-ccs.jar": "confluent-6.2.2 2.8 <nil>",
+		"kafka_2.13-7.9.0-ce.jar":  "confluent-7.9.0 3.9 <nil>",
+		"kafka_2.11-2.2.1-cp1.jar": "2.2.1 2.2 <nil>",
+		"":                         "0.0.0 0.0 <nil>",
+		"kafka_2.13-2.5.1.jar\nkafka_2.13-2.8.2.jar": "0.0.0 0.0 the jars of both 2.5.1 and 2.8.2 are installed",
+	} {
+		version, err := install.Host{Runner: answers{"ls": listing}}.Installed(t.Context(), install.JarFolders("/opt/kafka"))
+		if got := fmt.Sprint(version, version.Series(), err); got != want {
+			t.Errorf("%q gave %s, want %s", listing, got, want)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package lock_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/fault"
+	"kafkaops/internal/lock"
+)
+
+// coordinator plays a group as Kafka does: one protocol, and sessions that end.
+type coordinator struct {
+	mu       sync.Mutex
+	member   string
+	protocol kmsg.JoinGroupRequestProtocol
+	expires  time.Time
+	session  time.Duration
+	// outage answers every request, and syncFailure only SyncGroup.
+	outage, syncFailure error
+}
+
+func (c *coordinator) HasGroups(context.Context) (bool, error) { return true, nil }
+
+func (c *coordinator) Coordinator(context.Context, string) (kmsg.Requestor, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c, c.outage
+}
+
+func (c *coordinator) fail(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.outage = err
+}
+
+func (c *coordinator) Request(_ context.Context, request kmsg.Request) (kmsg.Response, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Now().After(c.expires) {
+		c.member = ""
+	}
+	switch req := request.(type) {
+	case *kmsg.JoinGroupRequest:
+		if c.member != "" && c.protocol.Name != req.Protocols[0].Name {
+			return &kmsg.JoinGroupResponse{ErrorCode: kerr.InconsistentGroupProtocol.Code}, nil
+		}
+		if req.MemberID == "" {
+			return &kmsg.JoinGroupResponse{ErrorCode: kerr.MemberIDRequired.Code, MemberID: "of-" + req.Protocols[0].Name}, nil
+		}
+		c.member, c.protocol, c.session = req.MemberID, req.Protocols[0], time.Duration(req.SessionTimeoutMillis)*time.Millisecond
+		c.expires = time.Now().Add(c.session)
+		return &kmsg.JoinGroupResponse{MemberID: c.member}, nil
+	case *kmsg.SyncGroupRequest:
+		return &kmsg.SyncGroupResponse{}, c.syncFailure
+	case *kmsg.HeartbeatRequest:
+		if req.MemberID != c.member {
+			return &kmsg.HeartbeatResponse{ErrorCode: kerr.UnknownMemberID.Code}, nil
+		}
+		c.expires = time.Now().Add(c.session)
+	case *kmsg.LeaveGroupRequest:
+		if req.MemberID == c.member {
+			c.member = ""
+		}
+	case *kmsg.DescribeGroupsRequest:
+		if c.member != "" {
+			members := []kmsg.DescribeGroupsResponseGroupMember{{MemberID: c.member, ProtocolMetadata: c.protocol.Metadata}}
+			return &kmsg.DescribeGroupsResponse{Groups: []kmsg.DescribeGroupsResponseGroup{{Members: members}}}, nil
+		}
+	}
+	return request.ResponseKind(), nil
+}
+
+var (
+	ann = lock.Holder{User: "ann", Host: "laptop", Command: "kafka-roll", Seat: "a"}
+	bob = lock.Holder{User: "bob", Host: "bastion", Command: "kafka-roll", Seat: "a"}
+)
+
+func acquire(t *testing.T, c *coordinator, me lock.Holder) *lock.Lock {
+	t.Helper()
+	l, err := lock.Acquire(t.Context(), c, me)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { l.Release(t.Context()) })
+	return l
+}
+
+func wantError(t *testing.T, err error, kind fault.Kind, phrase string) {
+	t.Helper()
+	if err == nil || fault.Of(err).Kind != kind || !strings.Contains(err.Error(), phrase) {
+		t.Errorf("error = %v, want %s: %s", err, kind, phrase)
+	}
+}
+
+func TestOthersAreToldWhoHoldsItUntilItIsReleased(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &coordinator{}
+		held := acquire(t, c, ann)
+		time.Sleep(time.Hour)
+		otherFolder := ann
+		otherFolder.Seat = "b"
+		for _, other := range []lock.Holder{bob, otherFolder} {
+			_, err := lock.Acquire(t.Context(), c, other)
+			wantError(t, err, fault.Refused, "ann@laptop, running kafka-roll")
+			wantError(t, lock.Free(t.Context(), c, other), fault.Refused, "ann@laptop")
+		}
+		held.Release(t.Context())
+		acquire(t, c, bob)
+	})
+}
+
+func TestDeadHolderOfTheSameSeatIsReplacedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &coordinator{}
+		dead := acquire(t, c, ann)
+		if err := lock.Free(t.Context(), c, ann); err != nil {
+			t.Error(err)
+		}
+		acquire(t, c, ann)
+		wantError(t, dead.Held(t.Context()), fault.Refused, "was lost")
+	})
+}
+
+func TestShortOutagePassesAndALongOneLosesTheLock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &coordinator{}
+		held := acquire(t, c, ann)
+		after := func(outage time.Duration) error {
+			c.fail(kerr.CoordinatorNotAvailable)
+			time.Sleep(outage)
+			if err := held.Held(t.Context()); !errors.Is(err, lock.ErrUnavailable) {
+				t.Errorf("during the outage: %v", err)
+			}
+			c.fail(nil)
+			return held.Held(t.Context())
+		}
+		if err := after(10 * time.Second); err != nil {
+			t.Error(err)
+		}
+		wantError(t, after(time.Minute), fault.Refused, "was lost")
+		c.fail(kerr.CoordinatorNotAvailable)
+		wantError(t, held.Held(t.Context()), fault.Refused, "was lost")
+	})
+}
+
+func TestLockThatCannotBeStoredIsUnavailableAndLeftFree(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &coordinator{syncFailure: kerr.CoordinatorNotAvailable}
+		if _, err := lock.Acquire(t.Context(), c, ann); !errors.Is(err, lock.ErrUnavailable) {
+			t.Errorf("error = %v", err)
+		}
+		c.syncFailure = nil
+		acquire(t, c, bob)
+	})
+}
+
+func TestLoginWithoutTheGroupIsDenied(t *testing.T) {
+	c := &coordinator{outage: kerr.GroupAuthorizationFailed}
+	_, err := lock.Acquire(t.Context(), c, ann)
+	wantError(t, err, fault.Denied, "may not take")
+	wantError(t, lock.Free(t.Context(), c, ann), fault.Denied, "may not take")
+}
