@@ -68,6 +68,17 @@ func (h History) in(keep func(Phase) bool) cluster.NodeIDs {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.nodes)), func(id cluster.NodeID) bool { return !keep(h.nodes[id].phase) })
 }
 
+// coversHost reports whether ids are all the nodes that were to stop for one host's reboot.
+func (h History) coversHost(ids cluster.NodeIDs) bool {
+	boot := h.nodes[ids[0]].before.bootID
+	for id, n := range h.nodes {
+		if n.before.bootID == boot && !ids.Has(id) {
+			return false
+		}
+	}
+	return boot != ""
+}
+
 // snapshot stands in for the cluster as it was when the round began.
 func (h History) snapshot() *cluster.Snapshot {
 	s := &cluster.Snapshot{}

@@ -87,3 +87,25 @@ func TestResumeDoesNotRebootUnderANodeThatSomebodyStarted(t *testing.T) {
 		r.wantSent(ids{102, 102}, ids{102})
 	})
 }
+
+func TestRebootAskedForOnResumingIsNotTakenAsDone(t *testing.T) {
+	simulate(t, zooKeeper(), func(r *rig) {
+		r.tool(only(102)).killAt(roll.Stopped, 102)
+		r.tool(func(roller *roll.Roller) { roller.Reboot = sim.RebootCommand }).completes()
+		if reboots := r.sim.Sent(sim.Reboot); !slices.Equal(reboots, ids{102}) {
+			r.Errorf("rebooted [%v], want 102", reboots)
+		}
+	})
+}
+
+func TestResumeDoesNotRebootUnderAnExcludedNeighbour(t *testing.T) {
+	simulate(t, sharedHosts(), func(r *rig) {
+		r.tool(func(roller *roll.Roller) { roller.Select.Only, roller.Reboot = ids{102}, sim.RebootCommand }).killAt(roll.Rebooting, 2)
+		r.sim.Revive(2)
+		_, err := r.tool(func(roller *roll.Roller) { roller.Select.Exclude, roller.Reboot = ids{2}, sim.RebootCommand }).launch(nil)
+		r.wantError(err, fault.Failed, "controller 2 is excluded")
+		if down := r.sim.Down(); len(down) > 0 {
+			r.Errorf("%v is left down", down)
+		}
+	})
+}

@@ -81,7 +81,7 @@ func (r *Roller) recoverUnit(ctx context.Context, unit []Node, then clearance) (
 	r.changed.Store(true)
 	// A node whose start was under way or whose change was being undone only needs starting, and
 	// a host is not rebooted under a node that is running.
-	pending := outage{nodes: down, before: then.before, reboot: r.Reboot != "" && len(down) == len(unit)}
+	pending := outage{nodes: down, before: then.before, reboot: r.Reboot != "" && r.resumed.coversHost(idsOf(down))}
 	for _, node := range down {
 		past := r.resumed.nodes[node.ID]
 		if past.phase == Undoing {
