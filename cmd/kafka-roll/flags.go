@@ -37,7 +37,7 @@ func (o *options) flags() []cli.Flag {
 		{Name: "role", Value: cli.OneOf(&o.selection.Role, cluster.Broker, cluster.Controller), Usage: "roll only nodes with this role"},
 		{Name: "max-nodes", ThisRunOnly: true, Value: cli.Int(&o.maxNodes, 1), Usage: "stop after this many nodes, and leave the rest for --resume"},
 		{Name: "parallel", Value: cli.Int(&o.parallel, 1), Usage: "stop up to this many brokers together, where they share no partition"},
-	}, o.gate.Flags(), []cli.Flag{
+	}, gateFlags(o.gate), []cli.Flag{
 		{Name: "accept-protocol-bump", Value: cli.Bool(&o.acceptProtocolBump), Usage: "permit a restart that raises an unpinned broker's protocol for good"},
 		{Name: "pre-stop", Arg: "CMD", Value: cli.String(&o.routine.PreStop), Usage: "run on this host before each stop"},
 		{Name: "post-stop", Arg: "CMD", Value: cli.String(&o.routine.PostStop), Usage: "run on this host once a node is down"},
@@ -66,10 +66,14 @@ func (o *options) expect(text string) error {
 	return nil
 }
 
+var restartFlags = []string{"max-nodes", "parallel", "pre-stop", "post-stop", "while-down", "post-start", "reboot", "expect-config", "hold-down", "rounds"}
+
 func (o *options) check(inv *cli.Invocation) error {
 	switch {
 	case o.resume && o.discard || o.electOnly && (o.resume || o.discard):
 		return fault.New(fault.Usage, "give only one of --resume, --discard and --elect-only")
+	case o.electOnly && slices.ContainsFunc(restartFlags, inv.IsSet):
+		return fault.New(fault.Usage, "--elect-only restarts nothing, so --%s would do nothing", restartFlags[slices.IndexFunc(restartFlags, inv.IsSet)])
 	case inv.IsSet("reboot-command") && !o.reboot && !o.resume:
 		return fault.New(fault.Usage, "--reboot-command does nothing without --reboot")
 	default:

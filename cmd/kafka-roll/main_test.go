@@ -8,6 +8,8 @@ import (
 	"kafkaops/internal/scripttest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kafka-roll": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"kafka-roll": main, "kafka-rolling-restart": main})
+}
 
 func TestTranscripts(t *testing.T) { scripttest.Run(t) }

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"kafkaops/internal/console"
 	"kafkaops/internal/fault"
+	"kafkaops/internal/journal"
 	"kafkaops/internal/operation"
 	"kafkaops/internal/roll"
 )
@@ -23,21 +25,28 @@ func (j *job) readJournal(ctx context.Context) (err error) {
 	if !j.resume {
 		return nil
 	}
-	saved := map[string]bool{}
-	for _, flag := range unfinished.Flags {
-		saved[flag.Name] = true
-	}
 	for _, name := range []string{"broker-ids", "role", "skip"} {
-		if j.inv.IsSet(name) && !saved[name] {
-			return fault.New(fault.Usage, "--resume goes on with the nodes that the roll began with, so --%s cannot be added", name).
+		if j.inv.IsSet(name) && !slices.Equal(valuesOf(j.inv.Bequest(), name), valuesOf(unfinished.Flags, name)) {
+			return fault.New(fault.Usage, "--resume goes on with the nodes that the roll began with, so --%s cannot change", name).
 				WithHint("leave a node out with --exclude, or begin afresh after --discard")
 		}
 	}
 	if err := j.inv.Inherit(unfinished.Flags); err != nil {
 		return err
 	}
+	keepOneCheck(j.inv, &j.gate.Checks)
 	j.selected, err = j.inv.Cluster(ctx)
 	return err
+}
+
+func valuesOf(flags []journal.Flag, name string) []string {
+	var values []string
+	for _, flag := range flags {
+		if flag.Name == name {
+			values = append(values, flag.Value)
+		}
+	}
+	return values
 }
 
 func (j *job) describeJournal() []string {

@@ -38,6 +38,7 @@ func (o *options) run(ctx context.Context, inv *cli.Invocation) (err error) {
 	if err := o.yelp.apply(inv); err != nil {
 		return err
 	}
+	keepOneCheck(inv, &o.gate.Checks)
 	j := &job{options: o, inv: inv, events: console.NewEvents(inv), result: newResult(inv.DryRun)}
 	if j.selected, j.session, err = console.OpenSession(ctx, inv, j.events, operationName, ""); err != nil {
 		return err
@@ -126,6 +127,7 @@ func (j *job) rollRounds(ctx context.Context) error {
 		}
 		if left := j.maxNodes - len(j.result.Restarted); j.maxNodes > 0 {
 			if j.roller.MaxNodes = left; left <= 0 {
+				j.inv.Log.Printf("more rounds are to come; go on with: %s", j.inv.ResumeLine("--resume"))
 				return nil
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"kafkaops/internal/cli"
 	"kafkaops/internal/config"
+	"kafkaops/internal/console"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/roll"
 )
@@ -36,6 +37,21 @@ func (y *yelpOptions) flags(selection *roll.Selection) []cli.Flag {
 		flags = append(flags, cli.Flag{Name: name, Hidden: true, ThisRunOnly: true, Value: ignored})
 	}
 	return flags
+}
+
+// gateFlags lets --check-count be 0, with which Yelp's tool goes on whatever a check finds.
+func gateFlags(gate *console.Gate) []cli.Flag {
+	flags := gate.Flags()
+	flags[slices.IndexFunc(flags, func(f cli.Flag) bool { return f.Name == "check-count" })].Value = cli.Int(&gate.Checks.Count, 0)
+	return flags
+}
+
+// keepOneCheck is the nearest that is safe to Yelp's --check-count 0.
+func keepOneCheck(inv *cli.Invocation, checks *roll.Checks) {
+	if checks.Count == 0 {
+		checks.Count = 1
+		inv.Log.Warnf("--check-count 0 is taken as 1: no node stops on an unhealthy cluster")
+	}
 }
 
 func (y *yelpOptions) apply(inv *cli.Invocation) error {
