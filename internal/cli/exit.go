@@ -103,16 +103,8 @@ func (inv *Invocation) finish(err error) Status {
 	return inv.program.Scheme.status(failure.Kind, inv.changed.Load())
 }
 
-// message says "interrupted" where Go says "context canceled".
-func message(failure *fault.Error) string {
-	if failure.Kind == fault.Interrupted {
-		return strings.ReplaceAll(failure.Error(), "context canceled", "interrupted")
-	}
-	return failure.Error()
-}
-
 func (inv *Invocation) printFailure(failure *fault.Error) {
-	lines := strings.Split(strings.TrimSpace(message(failure)), "\n")
+	lines := strings.Split(strings.TrimSpace(failure.Message()), "\n")
 	inv.Err.Printf("%s %s\n", inv.Err.Paint(render.Red, inv.Name+":"), render.Safe(lines[0]))
 	for _, detail := range slices.Concat(lines[1:], failure.Details) {
 		for line := range strings.Lines(detail) {
@@ -141,7 +133,7 @@ func (inv *Invocation) failureEvent(failure *fault.Error) failureEvent {
 		Time:    time.Now().UTC(),
 		Event:   "error",
 		Kind:    failure.Kind.String(),
-		Error:   message(failure),
+		Error:   failure.Message(),
 		Details: render.List(failure.Details),
 		Hint:    failure.Hint,
 	}

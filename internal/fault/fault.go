@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Kind says what a caller, or a script reading the exit status, may conclude.
@@ -56,6 +57,11 @@ func Of(err error) *Error {
 
 func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
+
+// Message is Error for an operator: it says "interrupted" where Go says "context canceled".
+func (e *Error) Message() string {
+	return strings.ReplaceAll(e.Error(), context.Canceled.Error(), "interrupted")
+}
 
 // As changes the class.
 func (e *Error) As(kind Kind) *Error {
