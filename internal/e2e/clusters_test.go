@@ -32,7 +32,7 @@ var zooKeeper = &suite{spec: lab.Spec{
 	BrokerProperties: smoothThrottles,
 }}
 
-var combined = &suite{spec: lab.Spec{Version: "4.1.1", Mode: lab.Combined}}
+var combined = &suite{spec: lab.Spec{Version: "4.1.1", Mode: lab.Combined}, groupless: true}
 
 func TestKRaft(t *testing.T) { kraft.run(t) }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -45,7 +46,7 @@ func (s *scene) start(name string, args ...string) *command {
 		cmd:  exec.CommandContext(s.Context(), filepath.Join(binDir, name), args...),
 		done: make(chan struct{}),
 	}
-	c.cmd.Env = append(s.cluster.Env(), s.env...)
+	c.cmd.Env = slices.Concat(s.cluster.Env(), []string{"KAFKAOPS_STATE_DIR=" + s.stateDir}, s.env)
 	c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = &c.stdout, &c.stderr, time.Second
 	began := time.Now()
 	s.must(c.cmd.Start())

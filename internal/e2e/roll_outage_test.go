@@ -32,7 +32,7 @@ func deadBrokerStopsEverything(s *scene) {
 	// Without the config file's list of nodes, only the cluster can tell that one is missing.
 	s.roll("--bootstrap-server", s.node(101).Address(), "--unhealthy-time-limit", "1s").wantStatus(3).wantText(down)
 	s.roll("--exclude", arg(victim.ID), "--dry-run").wantStatus(3).wantText(down)
-	s.health().wantStatus(1).wantText(down, "6 partitions under-replicated")
+	s.health().wantStatus(1).wantText(down, "9 partitions under-replicated")
 	s.health("wait", "--check-interval", "100ms", "--max-wait", "500ms").wantStatus(2).wantText(down)
 
 	wait := s.start("kafka-health", "wait", "--check-count", "2", "--check-interval", "200ms", "-o", "json")

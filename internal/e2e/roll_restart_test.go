@@ -120,7 +120,7 @@ func interruptStartsTheNodeFirst(s *scene) {
 	roll.awaitEvent("a word about the interruption", saying("warning", "interrupted"))
 	stopped.open()
 
-	roll.wantStatus(130).wantChanged(true).wantText("continue with", "--broker-ids 101,102,103")
+	roll.wantStatus(130).wantChanged(true).wantText("continue with", "--resume")
 	if !s.node(101).Running() {
 		s.Error("broker 101 was left down")
 	}

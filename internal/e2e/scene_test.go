@@ -21,6 +21,8 @@ type scene struct {
 	*testing.T
 	cluster *lab.Cluster
 	began   time.Time
+	// stateDir keeps one scenario's unfinished journal from refusing the next one's roll.
+	stateDir string
 	// env is added to the environment of later commands.
 	env []string
 }

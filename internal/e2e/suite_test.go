@@ -21,7 +21,10 @@ func (play scenario) name() string {
 
 // A suite is one cluster and the scenarios that take turns on it.
 type suite struct {
-	spec      lab.Spec
+	spec lab.Spec
+	// groupless leaves the offsets topic for the first scenario's lock to create. Other clusters
+	// get it at boot, so that no count of partitions depends on which scenarios ran before.
+	groupless bool
 	scenarios []scenario
 	cluster   *lab.Cluster
 	bootErr   error
@@ -40,7 +43,7 @@ func (s *suite) run(t *testing.T) {
 	t.Cleanup(func() { s.close(t) })
 	for _, play := range s.scenarios {
 		t.Run(play.name(), func(t *testing.T) {
-			play(&scene{T: t, cluster: s.prepare(t), began: time.Now()})
+			play(&scene{T: t, cluster: s.prepare(t), began: time.Now(), stateDir: t.TempDir()})
 		})
 	}
 }
@@ -55,11 +58,17 @@ func (s *suite) prepare(t *testing.T) *lab.Cluster {
 			s.close(t)
 		}
 	}
-	if s.cluster == nil && s.bootErr == nil {
+	booting := s.cluster == nil
+	if booting && s.bootErr == nil {
 		s.cluster, s.bootErr = lab.Start(context.Background(), s.spec)
 	}
 	if s.bootErr != nil {
 		t.Fatal(s.bootErr)
+	}
+	if !booting || !s.groupless {
+		if err := freeLock(t.Context(), s.cluster); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if took := time.Since(began); took > 2*time.Second {
 		t.Logf("the cluster was ready after %s", took.Round(time.Second))

@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/lab"
+)
+
+const (
+	lockGroup = "kafkaops-lock"
+	// offsetsTopic stores the lock. In the lab it has three partitions, with a replica on each of three brokers.
+	offsetsTopic = "__consumer_offsets"
+)
+
+func describeLock(ctx context.Context, cluster *lab.Cluster) (kadm.DescribedGroup, error) {
+	groups, err := cluster.Admin().DescribeGroups(ctx, lockGroup)
+	group := groups[lockGroup]
+	if group.State == "Dead" { // nobody has ever joined, which newer brokers call an error
+		return group, nil
+	}
+	return group, cmp.Or(err, group.Err)
+}
+
+// freeLock evicts a holder that was killed with its scenario, which would keep the next one out
+// for a whole session. Asking for the group also makes Kafka create offsetsTopic.
+func freeLock(ctx context.Context, cluster *lab.Cluster) error {
+	err := lab.Await(ctx, "the lock to be free", func(ctx context.Context) error {
+		group, err := describeLock(ctx, cluster)
+		if err != nil || len(group.Members) == 0 {
+			return err
+		}
+		leave := kmsg.NewPtrLeaveGroupRequest()
+		leave.Group, leave.Members = lockGroup, []kmsg.LeaveGroupRequestMember{{MemberID: group.Members[0].MemberID}}
+		client, err := kgo.NewClient(cluster.ClientOptions()...)
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		_, err = leave.RequestWith(ctx, client)
+		return cmp.Or(err, fmt.Errorf("%s holds it", group.Members[0].MemberID))
+	})
+	if err != nil {
+		return err
+	}
+	return cluster.AwaitWhole(ctx)
+}
