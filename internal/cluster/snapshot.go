@@ -4,8 +4,8 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -53,11 +53,27 @@ type Query struct {
 
 // Node finds a node by id.
 func (s *Snapshot) Node(id NodeID) (Node, bool) {
-	i, found := slices.BinarySearchFunc(s.Nodes, id, func(n Node, id NodeID) int { return cmp.Compare(n.ID, id) })
-	if !found {
-		return Node{ID: id}, false
+	if node := s.find(id); node != nil {
+		return *node, true
 	}
-	return s.Nodes[i], true
+	return Node{ID: id}, false
+}
+
+// find runs several times for each replica of the cluster, so it copies no Node, which
+// slices.BinarySearchFunc would at every step.
+func (s *Snapshot) find(id NodeID) *Node {
+	if len(s.Nodes) == 0 {
+		return nil
+	}
+	// Most clusters number their brokers without gaps.
+	i := int(id - s.Nodes[0].ID)
+	if i < 0 || i >= len(s.Nodes) || s.Nodes[i].ID != id {
+		i = sort.Search(len(s.Nodes), func(i int) bool { return s.Nodes[i].ID >= id })
+	}
+	if i == len(s.Nodes) || s.Nodes[i].ID != id {
+		return nil
+	}
+	return &s.Nodes[i]
 }
 
 // Partition finds a partition, or returns nil.
@@ -103,8 +119,8 @@ func (s *Snapshot) InSync(p *Partition, id NodeID) bool {
 	if !p.ISR.Has(id) || p.Offline.Has(id) {
 		return false
 	}
-	node, _ := s.Node(id)
-	return node.Serving()
+	node := s.find(id)
+	return node != nil && node.Serving()
 }
 
 // CountInSync counts the replicas for which InSync is true.

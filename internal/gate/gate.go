@@ -62,9 +62,12 @@ func partitionRisks(s *cluster.Snapshot, policy Policy, nodes cluster.NodeIDs) R
 func judge(s *cluster.Snapshot, policy Policy, p *cluster.Partition, nodes cluster.NodeIDs) Rule {
 	var lost cluster.NodeIDs
 	for _, id := range p.ISR {
+		if !nodes.Has(id) {
+			continue
+		}
 		// A silent broker is never counted as a survivor, but it is counted as a loss: it may
 		// be out of our reach alone, and still serving clients.
-		if node, _ := s.Node(id); nodes.Has(id) && node.Listed && !p.Offline.Has(id) {
+		if node, _ := s.Node(id); node.Listed && !p.Offline.Has(id) {
 			lost = append(lost, id)
 		}
 	}
