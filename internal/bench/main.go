@@ -22,10 +22,12 @@ import (
 type group struct {
 	name string
 	spec lab.Spec
-	run  func(context.Context, *track) ([]row, error)
+	// offline is for a group that needs no cluster.
+	offline bool
+	run     func(context.Context, *track) ([]row, error)
 }
 
-var groups = []group{healthGroup, rollGroup}
+var groups = []group{healthGroup, rollGroup, parallelGroup, wavesGroup}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {
@@ -81,6 +83,9 @@ func choose(only []string) ([]group, error) {
 }
 
 func (g group) measure(ctx context.Context, bin string) (rows []row, err error) {
+	if g.offline {
+		return g.run(ctx, &track{bin: bin})
+	}
 	fmt.Fprintf(os.Stderr, "%s: starting a cluster\n", g.name)
 	cluster, err := lab.Start(ctx, g.spec)
 	if err != nil {
