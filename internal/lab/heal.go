@@ -81,6 +81,7 @@ func (n *Node) clearFaults() error {
 	n.DelayStart(0)
 	return errors.Join(
 		n.StartSSH(),
+		n.resetMachine(),
 		n.RepairLogDir(),
 		n.restoreEditedFiles(),
 		removeIfPresent(n.process.runFile(sudoPasswordFile)),

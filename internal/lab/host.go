@@ -27,8 +27,8 @@ func writeRefusingCommands(bin string) error {
 }
 
 func (n *Node) writeHostFiles() error {
-	errs := []error{writeRefusingCommands(n.path("bin"))}
-	for _, name := range []string{"service", "systemctl", "sudo", "journalctl", "login"} {
+	errs := []error{writeRefusingCommands(n.path("bin")), n.newBootID()}
+	for _, name := range []string{"service", "systemctl", "sudo", "journalctl", "login", "reboot", "cat"} {
 		errs = append(errs, copyEmbedded("host/"+name, n.path("bin", name)))
 	}
 	release := n.path("kafka_2.13-" + n.cluster.release.Version)
