@@ -40,6 +40,10 @@ func (s *scene) run(name string, args ...string) *command {
 // start leaves a command running. Every method that needs its end waits for it.
 func (s *scene) start(name string, args ...string) *command {
 	s.Helper()
+	return s.newCommand(name, args...).launch()
+}
+
+func (s *scene) newCommand(name string, args ...string) *command {
 	c := &command{
 		s:    s,
 		line: shellescape.QuoteCommand(append([]string{name}, args...)),
@@ -48,6 +52,12 @@ func (s *scene) start(name string, args ...string) *command {
 	}
 	c.cmd.Env = slices.Concat(s.cluster.Env(), []string{"KAFKAOPS_STATE_DIR=" + s.stateDir}, s.env)
 	c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = &c.stdout, &c.stderr, time.Second
+	return c
+}
+
+func (c *command) launch() *command {
+	s := c.s
+	s.Helper()
 	began := time.Now()
 	s.must(c.cmd.Start())
 	go func() {
@@ -80,6 +90,20 @@ func (c *command) ended() bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// until waits for a condition that the command is to bring about, and fails if it ends first.
+func (c *command) until(what string, holds func() bool) {
+	c.s.Helper()
+	c.s.await(what, func() error {
+		if c.ended() || holds() {
+			return nil
+		}
+		return errNotYet
+	})
+	if !holds() {
+		c.s.Fatalf("%s ended before %s", c.line, what)
 	}
 }
 

@@ -12,11 +12,7 @@ import (
 	"kafkaops/internal/lab"
 )
 
-const (
-	lockGroup = "kafkaops-lock"
-	// offsetsTopic stores the lock. In the lab it has three partitions, with a replica on each of three brokers.
-	offsetsTopic = "__consumer_offsets"
-)
+const lockGroup = "kafkaops-lock"
 
 func describeLock(ctx context.Context, cluster *lab.Cluster) (kadm.DescribedGroup, error) {
 	groups, err := cluster.Admin().DescribeGroups(ctx, lockGroup)
@@ -28,7 +24,8 @@ func describeLock(ctx context.Context, cluster *lab.Cluster) (kadm.DescribedGrou
 }
 
 // freeLock evicts a holder that was killed with its scenario, which would keep the next one out
-// for a whole session. Asking for the group also makes Kafka create offsetsTopic.
+// for a whole session. Asking for the group also makes Kafka create the offsets topic,
+// which in the lab has three partitions.
 func freeLock(ctx context.Context, cluster *lab.Cluster) error {
 	err := lab.Await(ctx, "the lock to be free", func(ctx context.Context) error {
 		group, err := describeLock(ctx, cluster)

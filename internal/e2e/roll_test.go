@@ -16,7 +16,11 @@ func init() {
 // startRoll starts a confirmed roll with brief checks. A later flag overrides an earlier one.
 func (s *scene) startRoll(args ...string) *command {
 	s.Helper()
-	return s.start("kafka-roll", append([]string{"--yes", "-o", "json", "--check-count", "2", "--check-interval", "100ms"}, args...)...)
+	return s.newRoll(args...).launch()
+}
+
+func (s *scene) newRoll(args ...string) *command {
+	return s.newCommand("kafka-roll", append([]string{"--yes", "-o", "json", "--check-count", "2", "--check-interval", "100ms"}, args...)...)
 }
 
 func (s *scene) roll(args ...string) *command {

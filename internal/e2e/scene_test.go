@@ -40,6 +40,26 @@ func (s *scene) node(id int32) *lab.Node { return s.cluster.Node(id) }
 
 func arg(id int32) string { return strconv.Itoa(int(id)) }
 
+func (s *scene) write(path, content string) string {
+	s.Helper()
+	s.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	s.must(os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func (s *scene) read(path string) string {
+	s.Helper()
+	content, err := os.ReadFile(path)
+	s.must(err)
+	return string(content)
+}
+
+func (s *scene) needOwnAddresses() {
+	if s.node(101).Host == s.node(102).Host {
+		s.Skip("this system has one loopback address, so the hosts cannot be told apart by name")
+	}
+}
+
 func minISR(count int) map[string]string {
 	return map[string]string{"min.insync.replicas": strconv.Itoa(count)}
 }
@@ -137,6 +157,14 @@ func (s *scene) newLatch() latch {
 // wait is the shell command. It also ends with the scenario, whose folder is then removed.
 func (l latch) wait() string {
 	return "while [ -e " + shellescape.Quote(l.file) + " ]; do sleep 0.05; done"
+}
+
+// hold is wait for a command whose arrival the scenario has to know of.
+func (l latch) hold() string { return ": >" + shellescape.Quote(l.file+".reached") + "; " + l.wait() }
+
+func (l latch) reached() bool {
+	_, err := os.Stat(l.file + ".reached")
+	return err == nil
 }
 
 func (l latch) open() { l.s.must(os.Remove(l.file)) }
