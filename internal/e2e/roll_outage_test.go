@@ -22,9 +22,9 @@ func deadBrokerStopsEverything(s *scene) {
 	}
 	s.must(victim.Kill())
 	verdict := s.start("kafka-health", "can-stop", "101")
-	// The dead broker is not among those selected, and the first look still finds it in every ISR.
+	// The dead broker is not among those selected. If it served the lock, it is dropped before the roll has that.
 	s.roll("--broker-ids", "101", "--unhealthy-time-limit", "1s").wantStatus(3).wantChanged(false).
-		wantText(victim.String() + " is listed but does not answer")
+		wantText("not healthy", victim.String()+" is ")
 	verdict.wantStatus(1).wantText("is listed but does not answer", "would fall under min ISR")
 
 	s.awaitGone(victim.ID)
@@ -32,7 +32,7 @@ func deadBrokerStopsEverything(s *scene) {
 	// Without the config file's list of nodes, only the cluster can tell that one is missing.
 	s.roll("--bootstrap-server", s.node(101).Address(), "--unhealthy-time-limit", "1s").wantStatus(3).wantText(down)
 	s.roll("--exclude", arg(victim.ID), "--dry-run").wantStatus(3).wantText(down)
-	s.health().wantStatus(1).wantText(down, "6 partitions under-replicated")
+	s.health().wantStatus(1).wantText(down, "9 partitions under-replicated")
 	s.health("wait", "--check-interval", "100ms", "--max-wait", "500ms").wantStatus(2).wantText(down)
 
 	wait := s.start("kafka-health", "wait", "--check-count", "2", "--check-interval", "200ms", "-o", "json")

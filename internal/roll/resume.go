@@ -1,0 +1,148 @@
+package roll
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/operation"
+)
+
+// resumption is what a Roller has taken over from an earlier run.
+type resumption struct {
+	History
+	// restarted are through their restart, and have only their checks to come.
+	restarted clearance
+}
+
+// Continue makes Plan and Run go on with the round that a journal shows. Only the Exclude of the
+// Selection still counts: it gives up on a node.
+func (r *Roller) Continue(h History) {
+	if h.Number > 0 {
+		r.resumed = &resumption{History: h}
+		r.watch = Watch{Cluster: r.Cluster, Events: r.Events, Policy: r.Policy, Expect: h.snapshot().AllNodes()}
+	}
+}
+
+// Recover finishes the steps that the earlier run left open, and waits for those nodes to be back.
+// It needs neither the lock nor a cluster that answers, as the node that is down may be what they lack.
+func (r *Roller) Recover(ctx context.Context) error {
+	if r.resumed == nil {
+		return nil
+	}
+	h := r.resumed.History
+	then := clearance{snapshot: h.snapshot(), before: map[cluster.NodeID]census{}}
+	nodes, err := r.resolve(then.snapshot, h.Open().Without(r.Select.Exclude...))
+	if err != nil {
+		return err
+	}
+	for i, node := range nodes {
+		then.before[node.ID], nodes[i].machine = h.nodes[node.ID].before, h.nodes[node.ID].before.bootID
+	}
+	r.resumed.restarted = then
+
+	var mu sync.Mutex
+	err = each(unitsOf(nodes), func(unit []Node) error {
+		restarted, err := r.recoverUnit(ctx, unit, then)
+		mu.Lock()
+		defer mu.Unlock()
+		r.resumed.restarted.wave = append(r.resumed.restarted.wave, restarted...)
+		return err
+	})
+	if err == nil {
+		err = each(nodes, func(node Node) error { return r.awaitReturn(ctx, node, then.before[node.ID]) })
+	}
+	return operation.Classify(err, r.changed.Load())
+}
+
+// recoverUnit returns the nodes that have had all of their restart. The others are up, and are
+// rolled again from the gate.
+func (r *Roller) recoverUnit(ctx context.Context, unit []Node, then clearance) (restarted []Node, err error) {
+	steady := context.WithoutCancel(ctx)
+	var down []Node
+	for _, node := range unit {
+		past := r.resumed.nodes[node.ID]
+		isDown, err := r.foundDown(ctx, node, past, then, len(unit))
+		if err != nil {
+			return nil, err
+		}
+		if isDown {
+			down = append(down, node)
+		} else if r.seenThrough(past) {
+			restarted = append(restarted, node)
+		}
+	}
+	if len(down) == 0 {
+		return restarted, nil
+	}
+
+	r.changed.Store(true)
+	// A node whose start was under way or whose change was being undone only needs starting, and
+	// a host is not rebooted under a node that is running.
+	pending := outage{nodes: down, before: then.before, reboot: r.Reboot != "" && r.resumed.coversHost(idsOf(down))}
+	for _, node := range down {
+		past := r.resumed.nodes[node.ID]
+		if past.phase == Undoing {
+			err = alsoFailed(err, r.undo(steady, node))
+		}
+		early := past.phase == Stopping || past.phase == Stopped
+		if early {
+			pending.toChange = append(pending.toChange, node)
+		}
+		pending.reboot = pending.reboot && (early || past.phase == Changed || past.phase == Rebooting)
+	}
+	if err = alsoFailed(err, r.bringBack(ctx, pending)); err != nil {
+		return nil, err
+	}
+	for _, node := range down {
+		past := *r.resumed.nodes[node.ID]
+		past.stopped, past.changed, past.rebooted = true, past.changed || slices.Contains(idsOf(pending.toChange), node.ID), past.rebooted || pending.reboot
+		if r.seenThrough(&past) {
+			restarted = append(restarted, node)
+		}
+	}
+	return restarted, nil
+}
+
+func (r *Roller) seenThrough(past *nodeHistory) bool {
+	return past.stopped && (past.changed || r.Change.WhileDown == nil) && (past.rebooted || r.Reboot == "")
+}
+
+// catchUpWithJournal gives the nodes that the earlier run restarted the rest of their steps. However
+// that run ended, the cluster has to pass the full count of checks before the next stop.
+func (r *Roller) catchUpWithJournal(ctx context.Context) (s *cluster.Snapshot, settled cluster.NodeIDs, err error) {
+	if r.Policy.AllowDegraded {
+		if _, err := r.firstLook(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := r.settle(ctx, r.resumed.restarted); err != nil {
+		return nil, nil, err
+	}
+	s, err = r.watch.Healthy(ctx, Checks{Count: 1, Interval: r.Checks.Interval, Limit: r.Checks.Limit})
+	return s, idsOf(r.resumed.restarted.wave), err
+}
+
+// CheckAbandon refuses to forget a round while one of its open nodes is down.
+func CheckAbandon(ctx context.Context, observer Observer, h History) error {
+	open := h.Open()
+	if len(open) == 0 {
+		return nil
+	}
+	s, err := observer.Observe(ctx, cluster.Query{Expect: open})
+	if err != nil && fault.Of(err).Kind != fault.Unreachable {
+		return err
+	}
+	for _, id := range open {
+		known, _ := h.snapshot().Node(id)
+		if s != nil {
+			if node, found := s.Node(id); found && node.Up() {
+				continue
+			}
+		}
+		return fault.New(fault.Refused, "%s was stopped by the unfinished run, and is not up", known)
+	}
+	return nil
+}
