@@ -40,3 +40,9 @@ func (s Setting) From(source Source) (string, bool) {
 	}
 	return s.Value, s.Source == source
 }
+
+// Changes are new values for settings, by key.
+type Changes map[string]string
+
+// Unset is the change that removes a setting, so that the next source's value applies.
+const Unset = ""

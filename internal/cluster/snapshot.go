@@ -49,6 +49,9 @@ type Query struct {
 	// ForStop asks for the slower evidence that a stop needs: the ISRs as a second broker
 	// sees them, and a fetch by each voter after the question was asked.
 	ForStop bool
+	// Avoid lists brokers that are not to be asked anything, since they may be very slow. They
+	// show as listed or not, and never as answering.
+	Avoid NodeIDs
 }
 
 // Node finds a node by id.
@@ -120,3 +123,15 @@ func (s *Snapshot) CountInSync(p *Partition) int {
 
 // Sizes holds the bytes of each partition on one broker.
 type Sizes map[PartitionID]int64
+
+// Disk is what a broker says about its log folders.
+type Disk struct {
+	Sizes Sizes
+	// Folders holds the log folder of each partition.
+	Folders map[PartitionID]string
+	// Free and Total are bytes, or UnknownSpace.
+	Free, Total int64
+}
+
+// UnknownSpace is what releases before 3.3 say about their volumes.
+const UnknownSpace int64 = -1

@@ -41,7 +41,7 @@ func findHiddenTopics(ctx context.Context, source line, visible map[string]clust
 			if err != nil {
 				diskErr = err
 			}
-			for id := range dirs.sizes {
+			for id := range dirs.Sizes {
 				if _, seen := visible[id.Topic]; !seen {
 					suspects[id.Topic] = true
 				}

@@ -22,11 +22,11 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 	limited, cancel := context.WithTimeout(ctx, c.timeout*95/100)
 	defer cancel()
 
-	entry, err := c.enter(limited)
+	entry, err := c.enterAvoiding(limited, query.Avoid)
 	if err != nil {
 		return nil, err
 	}
-	probes := c.startProbes(limited, entry)
+	probes := c.startProbes(limited, entry, query.Avoid)
 	reading, err := c.readFromBest(limited, entry.from, probes, query)
 	switch {
 	case ctx.Err() != nil:
@@ -41,6 +41,21 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 		s.Gaps = append(s.Gaps, cluster.Gap{Reason: "this host slept, or its clock jumped, during the check"})
 	}
 	return s, nil
+}
+
+// enterAvoiding uses a broker that is to be avoided only to learn of the others, or if there is no other.
+func (c *Client) enterAvoiding(ctx context.Context, avoid cluster.NodeIDs) (roster, error) {
+	entry, err := c.enter(ctx)
+	var avoided []string
+	for _, id := range avoid {
+		avoided = append(avoided, entry.brokers[id].address())
+	}
+	if slices.Contains(avoided, entry.from.address) {
+		if other, err := c.enter(ctx, avoided...); err == nil {
+			return other, nil
+		}
+	}
+	return entry, err
 }
 
 // wallClock drops the monotonic reading, which stands still while a laptop sleeps.

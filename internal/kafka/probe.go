@@ -31,8 +31,11 @@ type probes struct {
 	answered []line
 }
 
-func (c *Client) startProbes(ctx context.Context, entry roster) *probes {
+func (c *Client) startProbes(ctx context.Context, entry roster, avoid cluster.NodeIDs) *probes {
 	ps := &probes{results: map[cluster.NodeID]probe{}}
+	for _, id := range avoid {
+		ps.results[id] = probe{address: entry.brokers[id].address(), silence: "it was not asked"}
+	}
 	// Half the time, so that the rest is left to read the cluster again from another broker.
 	ctx, cancel := context.WithTimeout(ctx, c.timeout/2)
 	var launch func(r roster)

@@ -1,0 +1,196 @@
+package reassign
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"kafkaops/internal/cluster"
+)
+
+// Leave is what an operator has allowed a plan to do.
+type Leave struct {
+	BreakRacks, ChangeReplicaCount bool
+}
+
+// State is how far a partition is toward an assignment.
+type State string
+
+// The states.
+const (
+	Pending  State = "pending"
+	InFlight State = "moving"
+	Done     State = "done"
+	// Skipped has been deleted, or its topic recreated.
+	Skipped State = "skipped"
+	// Contested is being moved somewhere else.
+	Contested State = "contested"
+)
+
+// State compares an assignment with the cluster.
+func (a Assignment) State(s *cluster.Snapshot) State {
+	if a.Gone(s) {
+		return Skipped
+	}
+	switch p := s.Partition(a.PartitionID); {
+	case p.Moving() && SameBrokers(p.Replicas.Without(p.Removing...), a.Replicas):
+		return InFlight
+	case p.Moving():
+		return Contested
+	case slices.Equal(p.Replicas, a.Replicas):
+		return Done
+	default:
+		return Pending
+	}
+}
+
+// SameBrokers reports whether two lists differ at most in their order.
+func SameBrokers(a, b cluster.NodeIDs) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(id cluster.NodeID) bool { return !b.Has(id) })
+}
+
+// Checker checks a plan against a cluster.
+type Checker struct {
+	Snapshot *cluster.Snapshot
+	Usage    Usage
+	Leave    Leave
+}
+
+// Identity refuses a plan that was made for another cluster.
+func (c Checker) Identity(p Plan) Problems {
+	for _, f := range p.Files() {
+		if f.Origin != nil && f.Origin.ClusterID != c.Snapshot.ClusterID {
+			return Problems{{File: f.Name, Message: fmt.Sprintf("it is for cluster %s, and this is %s", f.Origin.ClusterID, c.Snapshot.ClusterID)}}
+		}
+	}
+	return nil
+}
+
+// Forward returns what stands in the way of a plan's two phases.
+func (c Checker) Forward(p Plan) Problems {
+	if problems := c.Identity(p); len(problems) > 0 {
+		return problems
+	}
+	original, old := p.Rollback.Index(), p.Origin().From
+	var problems Problems
+	for _, f := range []*File{p.Demote, p.Move} {
+		for _, a := range f.Assignments {
+			was, known := original[a.PartitionID]
+			if known && was.Gone(c.Snapshot) || !known && a.Gone(c.Snapshot) && a.TopicID != (cluster.TopicID{}) {
+				continue // deleted since the plan was made
+			}
+			partition := c.Snapshot.Partition(a.PartitionID)
+			if partition == nil {
+				problems = append(problems, f.problem(a, "the cluster has no such partition"))
+				continue
+			}
+			if !known {
+				was.Replicas = partition.Replicas.Without(partition.Adding...)
+			}
+			problem, found := c.shape(f, a, was.Replicas, f == p.Demote)
+			if !found && f == p.Move {
+				problem, found = c.feasible(f, a, was.Replicas, old, false)
+			}
+			if found {
+				problems = append(problems, problem)
+			}
+		}
+	}
+	return append(problems, c.room(p.Move)...)
+}
+
+// Backward returns what stands in the way of a plan's rollback, once its moves are cancelled.
+func (c Checker) Backward(p Plan) Problems {
+	if problems := c.Identity(p); len(problems) > 0 {
+		return problems
+	}
+	moves := p.Move.Index()
+	var problems Problems
+	for _, a := range p.Rollback.Assignments {
+		if a.Gone(c.Snapshot) {
+			continue
+		}
+		move, planned := moves[a.PartitionID]
+		cancelled := planned && move.State(c.Snapshot) == InFlight
+		if problem, found := c.feasible(p.Rollback, a, move.Replicas, p.Origin().From, cancelled); found {
+			problems = append(problems, problem)
+		}
+	}
+	return append(problems, c.room(p.Rollback)...)
+}
+
+// shape checks an assignment against the list that it replaces.
+func (c Checker) shape(f *File, a Assignment, was cluster.NodeIDs, reorderOnly bool) (problem Problem, found bool) {
+	fail := func(hint, format string, args ...any) (Problem, bool) {
+		problem := f.problem(a, format, args...)
+		problem.Hint = hint
+		return problem, true
+	}
+	for _, id := range a.Replicas.Without(was...) {
+		if node, _ := c.Snapshot.Node(id); !node.Broker {
+			return fail("", "the cluster has no broker %s", id)
+		}
+	}
+	before, after := racks(c.Snapshot, was), racks(c.Snapshot, a.Replicas)
+	switch {
+	case reorderOnly && !SameBrokers(a.Replicas, was):
+		return fail("moves belong in "+MoveFile, "%s is not a reordering of %s", a.Replicas, was)
+	case len(a.Replicas) != len(was) && !c.Leave.ChangeReplicaCount:
+		return fail("if that is meant, give --allow-replication-factor-change", "it would go from %d replicas to %d", len(was), len(a.Replicas))
+	case len(a.Replicas) < min(len(was), c.Snapshot.Partition(a.PartitionID).MinISR):
+		return fail("lower min.insync.replicas first", "it would have fewer replicas than its min ISR")
+	case after < min(before, len(a.Replicas)) && !c.Leave.BreakRacks:
+		return fail("if that is meant, give --disable-rack-aware", "it would be in %d racks, where it is in %d now", after, before)
+	}
+	for i, dir := range a.LogDirs {
+		if dir != anyDir && dir != c.Usage.Disks[a.Replicas[i]].Folders[a.PartitionID] {
+			return fail(`write "any"; kafka-reassign-partitions can move replicas between log folders`, "it asks for the log folder %s on broker %s", dir, a.Replicas[i])
+		}
+	}
+	return Problem{}, false
+}
+
+// feasible checks that the cluster can get from where it is to an assignment. The other list is
+// where the plan began or ends; the old brokers are not asked, so only their listing counts.
+func (c Checker) feasible(f *File, a Assignment, other, old cluster.NodeIDs, cancelled bool) (problem Problem, found bool) {
+	s, p := c.Snapshot, c.Snapshot.Partition(a.PartitionID)
+	fail := func(hint, format string, args ...any) (Problem, bool) {
+		problem := f.problem(a, format, args...)
+		problem.Hint, problem.OfCluster = hint, true
+		return problem, true
+	}
+	state := a.State(s)
+	if state == Done {
+		return Problem{}, false
+	}
+	for _, id := range a.Replicas {
+		node, _ := s.Node(id)
+		returns := cancelled && old.Has(id)
+		if isNew := !p.Replicas.Has(id) || p.Adding.Has(id); (isNew || returns) && !node.Serving() && (!old.Has(id) || !node.Listed) {
+			return fail("start it first: Kafka would accept the move and wait for it for ever", "broker %s is not running", id)
+		}
+	}
+	switch stranger := slices.IndexFunc(p.Replicas, func(id cluster.NodeID) bool { return !a.Replicas.Has(id) && !other.Has(id) }); {
+	case state == Contested && !cancelled:
+		return fail("let that finish, or cancel it", "another reassignment is moving it to %s", p.Replicas.Without(p.Removing...))
+	case stranger >= 0:
+		return fail("make a new plan", "it has been moved to %s since the plan was made", p.Replicas)
+	case state == Pending && !SameBrokers(p.Replicas, a.Replicas) && Stranded(s, p):
+		return fail("bring back a broker that has it, or take it out of the plan", "it has no live in-sync copy to move from")
+	}
+	return Problem{}, false
+}
+
+func (c Checker) room(f *File) Problems {
+	var problems Problems
+	for _, b := range Summarize(c.Snapshot, c.Usage, f).Brokers {
+		if b.Short() {
+			problems = append(problems, Problem{
+				File: f.Name, OfCluster: true, Hint: "free some space, or spread the replicas over more brokers",
+				Message: fmt.Sprintf("broker %s would get %s, and has %s free", b.ID, humanize.Bytes(uint64(b.Incoming)), humanize.Bytes(uint64(b.Free))),
+			})
+		}
+	}
+	return problems
+}

@@ -1,0 +1,130 @@
+// Package reassign reads, edits, checks and plans partition reassignments, in the file format of
+// kafka-reassign-partitions. A File is one such file, and a Plan the three that replace a broker.
+package reassign
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"kafkaops/internal/cluster"
+)
+
+// originVersion is the version of what we add to Kafka's format.
+const originVersion = 1
+
+// anyDir leaves the choice of a log folder to the broker.
+const anyDir = "any"
+
+// File is a list of wanted replica lists.
+type File struct {
+	// Name is for messages.
+	Name string
+	// Origin is nil in a file that another tool made.
+	Origin      *Origin
+	Assignments []Assignment
+	// Note says how text that is not a plain plan was understood.
+	Note string
+}
+
+// Origin is what a plan was made for. Kafka ignores the key that holds it.
+type Origin struct {
+	Version   int             `json:"version"`
+	ClusterID string          `json:"cluster_id"`
+	From      cluster.NodeIDs `json:"from,omitempty"`
+	To        cluster.NodeIDs `json:"to,omitempty"`
+	// Topics holds the patterns that the plan was limited to.
+	Topics []string `json:"topics,omitempty"`
+	// Closed is set where one file of a plan is applied alone, so that no rescan adds to it.
+	Closed     bool `json:"closed,omitempty"`
+	DemoteOnly bool `json:"demote_only,omitempty"`
+}
+
+// Assignment is one partition's wanted replicas. The first is the preferred leader.
+type Assignment struct {
+	cluster.PartitionID
+	Replicas cluster.NodeIDs
+	// LogDirs is nil, or as long as Replicas.
+	LogDirs []string
+	TopicID cluster.TopicID
+	// Line is where it stands in its file, or 0.
+	Line int
+}
+
+// Index maps each partition to its assignment.
+func (f *File) Index() map[cluster.PartitionID]Assignment {
+	index := make(map[cluster.PartitionID]Assignment, len(f.Assignments))
+	for _, a := range f.Assignments {
+		index[a.PartitionID] = a
+	}
+	return index
+}
+
+// Put adds assignments in place of any for the same partitions, and sorts the file.
+func (f *File) Put(assignments ...Assignment) {
+	added := (&File{Assignments: assignments}).Index()
+	f.Assignments = slices.DeleteFunc(f.Assignments, func(a Assignment) bool {
+		_, replaced := added[a.PartitionID]
+		return replaced
+	})
+	f.Assignments = append(f.Assignments, assignments...)
+	slices.SortFunc(f.Assignments, func(a, b Assignment) int { return a.Compare(b.PartitionID) })
+}
+
+// Format returns strict JSON with one partition a line, so that an editor and diff can work on it.
+func (f *File) Format() []byte {
+	text := []byte(`{"version":1,`)
+	if f.Origin != nil {
+		text = fmt.Appendf(text, "\n \"kafkaops\":%s,\n ", mustJSON(f.Origin))
+	}
+	text = append(text, `"partitions":[`...)
+	for i, a := range f.Assignments {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(append(text, "\n  {\"topic\":"...), mustJSON(a.Topic)...)
+		text = strconv.AppendInt(append(text, `,"partition":`...), int64(a.Index), 10)
+		text = append(append(append(text, `,"replicas":[`...), a.Replicas.String()...), ']')
+		if a.LogDirs != nil {
+			text = append(append(text, `,"log_dirs":`...), mustJSON(a.LogDirs)...)
+		}
+		if a.TopicID != (cluster.TopicID{}) {
+			text = append(append(text, `,"topic_id":`...), mustJSON(a.TopicID)...)
+		}
+		text = append(text, '}')
+	}
+	return append(text, "\n]}\n"...)
+}
+
+func mustJSON[T *Origin | string | []string | cluster.TopicID](value T) []byte {
+	text, _ := json.Marshal(value) // none of these types can fail
+	return text
+}
+
+// Problem is one fault of a file.
+type Problem struct {
+	File string
+	Line int
+	// Partition is zero for a fault of the whole file.
+	Partition cluster.PartitionID
+	Message   string
+	Hint      string
+	// OfCluster says that the file is sound, and the cluster's state is in the way.
+	OfCluster bool
+}
+
+func (p Problem) String() string {
+	text := p.File
+	if p.Line > 0 {
+		text += ":" + strconv.Itoa(p.Line)
+	}
+	if p.Partition.Topic != "" {
+		text += ": " + p.Partition.String()
+	}
+	return text + ": " + p.Message
+}
+
+func (f *File) problem(a Assignment, format string, args ...any) Problem {
+	return Problem{File: f.Name, Line: a.Line, Partition: a.PartitionID, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,99 @@
+package reassign
+
+import "kafkaops/internal/cluster"
+
+// Summary is what a file would do to a cluster as it is now.
+type Summary struct {
+	// Partitions counts those whose list would change, and Bytes what would be copied.
+	Partitions int             `json:"partitions"`
+	Bytes      int64           `json:"bytes"`
+	Brokers    []BrokerSummary `json:"brokers"`
+}
+
+// BrokerSummary is one broker before and after.
+type BrokerSummary struct {
+	ID     cluster.NodeID `json:"id"`
+	Rack   string         `json:"rack"`
+	Before Holding        `json:"before"`
+	After  Holding        `json:"after"`
+	// Incoming is the bytes that it would copy.
+	Incoming int64 `json:"incoming_bytes"`
+	// Free is cluster.UnknownSpace where the broker does not tell.
+	Free int64 `json:"free_bytes"`
+}
+
+// Holding is what a broker has. Leaders counts the lists in which it is first.
+type Holding struct {
+	Leaders  int   `json:"leaders"`
+	Replicas int   `json:"replicas"`
+	Bytes    int64 `json:"bytes"`
+}
+
+// Short reports whether the broker is known to lack room.
+func (b BrokerSummary) Short() bool { return b.Free != cluster.UnknownSpace && b.Incoming > b.Free }
+
+// Summarize plays a file out.
+func Summarize(s *cluster.Snapshot, usage Usage, f *File) Summary {
+	summary := Summary{Brokers: []BrokerSummary{}}
+	for _, node := range s.Nodes {
+		if node.Broker {
+			free := cluster.UnknownSpace
+			if disk, asked := usage.Disks[node.ID]; asked {
+				free = disk.Free
+			}
+			summary.Brokers = append(summary.Brokers, BrokerSummary{ID: node.ID, Rack: node.Rack, Free: free})
+		}
+	}
+	brokers := map[cluster.NodeID]*BrokerSummary{}
+	for i := range summary.Brokers {
+		brokers[summary.Brokers[i].ID] = &summary.Brokers[i]
+	}
+	broker := func(id cluster.NodeID) *BrokerSummary {
+		if b := brokers[id]; b != nil {
+			return b
+		}
+		return new(BrokerSummary) // one that the check will name
+	}
+
+	wanted := f.Index()
+	for i := range s.Partitions {
+		p := &s.Partitions[i]
+		size, before, after := usage.Sizes[p.PartitionID], p.Replicas, p.Replicas
+		if p.Moving() {
+			before = p.Replicas.Without(p.Adding...)
+		}
+		if a, planned := wanted[p.PartitionID]; planned && a.State(s) != Done && a.State(s) != Skipped {
+			after = a.Replicas
+			summary.Partitions++
+			for _, id := range after.Without(before...) {
+				left := max(0, size-usage.Disks[id].Sizes[p.PartitionID])
+				summary.Bytes += left
+				broker(id).Incoming += left
+			}
+		}
+		for at, id := range before {
+			broker(id).Before.add(at, size)
+		}
+		for at, id := range after {
+			broker(id).After.add(at, size)
+		}
+	}
+	return summary
+}
+
+func (h *Holding) add(position int, size int64) {
+	h.Replicas++
+	h.Bytes += size
+	if position == 0 {
+		h.Leaders++
+	}
+}
+
+// Busiest is the most bytes that any one broker would copy, which a throttle turns into a time.
+func (s Summary) Busiest() int64 {
+	var most int64
+	for _, b := range s.Brokers {
+		most = max(most, b.Incoming)
+	}
+	return most
+}
