@@ -50,3 +50,8 @@ func (inv *Invocation) ResumeLine(args ...string) string {
 	naming := slices.DeleteFunc(slices.Clone(inv.command.Flags), func(f Flag) bool { return !f.NamesCluster })
 	return joinLine(inv.Name, slices.Concat(args, inv.retype(slices.Concat(naming, unbound.clusterFlags(), unbound.stateFlags()))))
 }
+
+// Typed returns the words that gave any of the command's own flags with these names.
+func (inv *Invocation) Typed(names ...string) []string {
+	return inv.retype(slices.DeleteFunc(slices.Clone(inv.command.Flags), func(f Flag) bool { return !slices.Contains(names, f.Name) }))
+}

@@ -13,6 +13,7 @@ import (
 
 	"kafkaops/internal/fault"
 	"kafkaops/internal/render"
+	"kafkaops/internal/textfile"
 )
 
 // Interactive reports whether somebody can see a prompt and answer it.
@@ -87,6 +88,11 @@ func (inv *Invocation) readHidden(ctx context.Context) (string, error) {
 
 // endPromptLine stands in for the Enter that was not typed or not echoed.
 func (inv *Invocation) endPromptLine() { _, _ = io.WriteString(inv.Streams.Err, "\n") }
+
+// ReadStdin returns all of the input as text, for an operand of "-".
+func (inv *Invocation) ReadStdin(ctx context.Context) ([]byte, error) {
+	return interruptibly(ctx, func() ([]byte, error) { return textfile.ReadAll(inv.Streams.In) })
+}
 
 // interruptibly abandons a read when ctx ends. Signals do not kill the process, so a terminal or a named pipe
 // could otherwise hold it for ever.

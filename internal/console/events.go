@@ -49,7 +49,9 @@ func (e *Events) Emit(event operation.Event) {
 	case operation.Warning:
 		log.Warnf("%s", event.Message)
 	case operation.Progress:
-		e.progress = event
+		if e.progress = event; event.Unit == operation.Bytes {
+			e.progress = operation.Progress{Done: 100 * event.Done / max(1, event.Total), Total: 100}
+		}
 	case operation.Waiting:
 		if !asJSON {
 			log.Bar(int(e.progress.Done), int(e.progress.Total), event.String())

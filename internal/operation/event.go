@@ -46,11 +46,19 @@ func (w Waiting) String() string {
 	return "waiting for " + w.For + ": " + w.Detail
 }
 
-// Progress says how much of the whole operation is done, in any unit.
+// Progress says how much of the whole operation is done.
 type Progress struct {
 	Done  int64 `json:"done"`
 	Total int64 `json:"total"`
+	// Unit is empty for a count of nodes.
+	Unit Unit `json:"unit,omitempty"`
 }
+
+// Unit is what a Progress counts.
+type Unit string
+
+// Bytes is the unit of a move.
+const Bytes Unit = "bytes"
 
 // Name implements Event.
 func (Progress) Name() string     { return "progress" }

@@ -29,6 +29,13 @@ type Guard interface {
 // ErrLockUnavailable is a lock that the cluster cannot serve just now.
 var ErrLockUnavailable = lock.ErrUnavailable
 
+// ErrBusy is the refusal of a session while another process has the cluster's state folder.
+var ErrBusy = errors.New("the state folder is in use")
+
+type busyError struct{ error }
+
+func (busyError) Is(target error) bool { return target == ErrBusy }
+
 // Options says what a Session is for.
 type Options struct {
 	Operation journal.Operation
@@ -112,7 +119,9 @@ func (s *Session) takeSeat() error {
 	if taken, is := errors.AsType[*journal.TakenError](err); is {
 		var holder lock.Holder
 		_ = json.Unmarshal(taken.Occupant, &holder) // a zero Holder says that it is not known
-		return holder.Refusal()
+		busy := fault.Of(holder.Refusal())
+		busy.Err = busyError{busy.Err}
+		return busy
 	}
 	if err != nil {
 		return fault.Of(err).WithHint("name a folder that you can write with --state-dir")

@@ -39,8 +39,12 @@ func read(path string) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
 		return nil, ErrTooLarge
 	}
-	// A pipe or a device has no size to check first.
-	raw, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	return ReadAll(file)
+}
+
+// ReadAll is Read for a stream, which has no size to check first.
+func ReadAll(stream io.Reader) ([]byte, error) {
+	raw, err := io.ReadAll(io.LimitReader(stream, maxSize+1))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,122 @@
+package replace
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/reassign"
+)
+
+// tidyLimit bounds the clean-up, which also runs when the operator is waiting for the command to end.
+const tidyLimit = 20 * time.Second
+
+// unrecorded keeps a journal that cannot be written from passing for a request that may yet succeed.
+func unrecorded(err error) error { return fault.Of(err).As(fault.Refused) }
+
+// inFlight returns the plan's moves that are running, forward or back.
+func (r *Replacer) inFlight(s *cluster.Snapshot) map[cluster.PartitionID]cluster.NodeIDs {
+	moves := map[cluster.PartitionID]cluster.NodeIDs{}
+	for _, a := range slices.Concat(r.Plan.Move.Assignments, r.Plan.Rollback.Assignments) {
+		if a.State(s) == reassign.InFlight {
+			moves[a.PartitionID] = a.Replicas
+		}
+	}
+	return moves
+}
+
+// InFlight counts the plan's moves that are running.
+func (r *Replacer) InFlight(s *cluster.Snapshot) int { return len(r.inFlight(s)) }
+
+// Tidy takes our throttles off every move that has ended, and sets the current rate for those that
+// go on, whose number it returns. It runs to its end even if ctx has.
+func (r *Replacer) Tidy(ctx context.Context) (inFlight int, err error) {
+	ctx = context.WithoutCancel(ctx)
+	var lingering string
+	err = r.watch(ctx, tidyLimit, "the throttles to be removed", func(s *cluster.Snapshot) (await.Outcome, error) {
+		moves := r.inFlight(s)
+		// A move that was asked for a moment ago may not show yet, and must not lose its throttle.
+		for id, sent := range r.sent {
+			if _, shown := moves[id]; !shown && time.Since(sent.at) < showLimit && sent.State(s) == reassign.Pending {
+				return await.Stuck, nil
+			}
+		}
+		if inFlight = len(moves); r.Throttles.Any() || inFlight > 0 {
+			if err := r.throttle(ctx, s, moves); err != nil {
+				return await.Stuck, err
+			}
+		}
+		if inFlight > 0 {
+			return await.Reached, nil
+		}
+		if lingering, err = r.lingering(ctx, s); lingering == "" && err == nil {
+			return await.Reached, nil
+		}
+		return await.Stuck, passing(err)
+	})
+	if errors.Is(err, await.ErrStalled) {
+		err = fault.New(fault.Failed, "the throttle on %s is still set", lingering)
+	}
+	if left := r.Throttles.Brokers(); err == nil && inFlight == 0 && len(left) > 0 {
+		err = fault.New(fault.Failed, "the throttle rates of %s cannot be restored while it does not answer", left)
+	}
+	return inFlight, err
+}
+
+// lingering names a broker or a topic that still shows a throttle of ours. The next run would take
+// it for somebody else's.
+func (r *Replacer) lingering(ctx context.Context, s *cluster.Snapshot) (string, error) {
+	t := r.Throttles
+	for id, earlier := range t.earlier {
+		if node, _ := s.Node(id); !node.Serving() {
+			continue
+		}
+		if settings, err := r.Cluster.BrokerSettings(ctx, id, rateKeys...); err != nil || !maps.Equal(ownRates(settings), earlier) {
+			return "broker " + id.String(), err
+		}
+	}
+	touched := map[string]bool{}
+	for entry := range t.ours {
+		touched[entry.topic] = true
+	}
+	current, err := r.Cluster.TopicSettings(ctx, slices.Collect(maps.Keys(touched)), listKeys...)
+	for topic, settings := range current {
+		for _, key := range listKeys {
+			if len(t.theirs(topic, key, settings[key])) != len(entriesOf(settings[key])) {
+				return "topic " + topic, nil
+			}
+		}
+	}
+	return "", err
+}
+
+// AwaitRate waits until another process, which is applying the plan, has taken up the current rate.
+func (r *Replacer) AwaitRate(ctx context.Context) error {
+	err := r.watch(ctx, tidyLimit, "the new rate to show", func(s *cluster.Snapshot) (await.Outcome, error) {
+		for id := range r.inFlight(s) {
+			for _, broker := range s.Partition(id).Adding {
+				settings, err := r.Cluster.BrokerSettings(ctx, broker, rateKeys...)
+				rates := ownRates(settings)
+				taken := rates[FollowerRateKey] == strconv.FormatInt(int64(r.Rate), 10)
+				if earlier := r.Throttles.earlier[broker]; r.Rate == Off {
+					taken = earlier == nil || maps.Equal(rates, earlier)
+				}
+				if err != nil || !taken {
+					return await.Stuck, passing(err)
+				}
+				return await.Reached, nil
+			}
+		}
+		return await.Reached, nil
+	})
+	if errors.Is(err, await.ErrStalled) {
+		return fault.New(fault.Failed, "the brokers do not show the new rate").WithHint("run this on the host, and with the folder, where the plan is being applied")
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package replace
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/reassign"
+	"kafkaops/internal/words"
+)
+
+// Uncancellable refuses if calling off the plan's moves would drop a partition's only in-sync
+// copies. Kafka goes ahead with that where unclean election is on.
+func (r *Replacer) Uncancellable(s *cluster.Snapshot, files ...*reassign.File) error {
+	var ids []cluster.PartitionID
+	for _, f := range files {
+		for _, a := range f.Assignments {
+			p := s.Partition(a.PartitionID)
+			survives := func(id cluster.NodeID) bool {
+				node, _ := s.Node(id)
+				return !p.Adding.Has(id) && (s.InSync(p, id) || node.Listed && r.old().Has(id))
+			}
+			if a.State(s) == reassign.InFlight && !slices.ContainsFunc(p.ISR, survives) && slices.ContainsFunc(p.ISR, p.Adding.Has) {
+				ids = append(ids, a.PartitionID)
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return fault.New(fault.Refused, "cannot cancel: the only in-sync copies of %s are new ones", words.Count(len(ids), "partition")).
+		WithDetails(some(ids)).WithHint("let those moves finish, or bring an earlier replica back in sync")
+}
+
+// Cancel calls off the plan's moves that are in flight, forward or back, and keeps those that have ended.
+func (r *Replacer) Cancel(ctx context.Context) error {
+	cancelled, err := r.callOff(ctx, r.Plan.Move, r.Plan.Rollback)
+	if err != nil {
+		return err
+	}
+	// Kafka forgets a cancelled partition's order, and could make an old broker its preferred leader again.
+	return r.watch(ctx, electionLimit, "the order to be restored", func(s *cluster.Snapshot) (await.Outcome, error) {
+		lists := map[cluster.PartitionID]cluster.NodeIDs{}
+		for _, a := range slices.Concat(r.Plan.Move.Assignments, r.Plan.Rollback.Assignments, r.Plan.Demote.Assignments) {
+			if cancelled[a.PartitionID] && !a.Gone(s) && reassign.SameBrokers(s.Partition(a.PartitionID).Replicas, a.Replicas) {
+				if lists[a.PartitionID] = a.Replicas; a.State(s) == reassign.Done {
+					delete(lists, a.PartitionID)
+				}
+			}
+		}
+		if len(lists) == 0 {
+			return await.Reached, nil
+		}
+		return await.Stuck, r.submit(ctx, lists)
+	})
+}
+
+func (r *Replacer) callOff(ctx context.Context, files ...*reassign.File) (map[cluster.PartitionID]bool, error) {
+	cancelled := map[cluster.PartitionID]bool{}
+	var distance await.LowWater
+	err := r.watch(ctx, electionLimit, "the moves to be cancelled", func(s *cluster.Snapshot) (await.Outcome, error) {
+		if err := r.Uncancellable(s, files...); err != nil {
+			return await.Stuck, err
+		}
+		lists := map[cluster.PartitionID]cluster.NodeIDs{}
+		lagging := false
+		for _, f := range files {
+			for _, a := range f.Assignments {
+				if a.State(s) == reassign.InFlight {
+					lists[a.PartitionID], cancelled[a.PartitionID] = nil, true
+				} else if cancelled[a.PartitionID] && !a.Gone(s) {
+					// The controller has dropped the move, and this broker still shows both lists in one.
+					lagging = lagging || len(s.Partition(a.PartitionID).Replicas) > r.longestList(a.PartitionID)
+				}
+			}
+		}
+		if len(lists) == 0 && !lagging {
+			return await.Reached, nil
+		}
+		return distance.Judge(int64(len(lists))), r.submit(ctx, lists)
+	})
+	if errors.Is(err, await.ErrStalled) {
+		return nil, fault.New(fault.Failed, "the moves are still running after they were cancelled")
+	}
+	if err == nil && len(cancelled) > 0 {
+		r.Events.Emit(Cancelled{Partitions: len(cancelled)})
+	}
+	return cancelled, err
+}
+
+func (r *Replacer) longestList(id cluster.PartitionID) int {
+	longest := 0
+	for _, f := range r.Plan.Files() {
+		if at := slices.IndexFunc(f.Assignments, func(a reassign.Assignment) bool { return a.PartitionID == id }); at >= 0 {
+			longest = max(longest, len(f.Assignments[at].Replicas))
+		}
+	}
+	return longest
+}
+
+// Rollback puts every partition back as it was. Moves in flight are cancelled first, since some
+// releases never finish a move whose target is changed.
+func (r *Replacer) Rollback(ctx context.Context) error {
+	if _, err := r.callOff(ctx, r.Plan.Move); err != nil {
+		return err
+	}
+	return r.carryOut(ctx, r.Plan.Rollback)
+}
