@@ -73,7 +73,8 @@ func checkLeaders(topic kmsg.MetadataResponseTopic) error {
 	return kerr.ErrorForCode(topic.ErrorCode)
 }
 
-// DeleteTopic deletes topics, and waits until no running broker lists them.
+// DeleteTopic deletes topics, and waits until no running broker lists them and
+// their names can be used again.
 func (c *Cluster) DeleteTopic(ctx context.Context, names ...string) error {
 	if len(names) == 0 {
 		return nil
@@ -82,11 +83,19 @@ func (c *Cluster) DeleteTopic(ctx context.Context, names ...string) error {
 	if err = cmp.Or(err, responses.Error()); err != nil {
 		return fmt.Errorf("delete topics %v: %w", names, err)
 	}
-	return c.awaitTopics(ctx, "the topics to go", names, func(topic kmsg.MetadataResponseTopic) error {
+	err = c.awaitTopics(ctx, "the topics to go", names, func(topic kmsg.MetadataResponseTopic) error {
 		if topic.ErrorCode != kerr.UnknownTopicOrPartition.Code {
 			return errors.New("it is still listed")
 		}
 		return nil
+	})
+	if err != nil || c.zooKeeper == nil {
+		return err
+	}
+	// A topic leaves ZooKeeper some time after it has left Metadata.
+	return Await(ctx, "the topics' names to be free", func(ctx context.Context) error {
+		responses, err := c.Admin().ValidateCreateTopics(ctx, 1, 1, nil, names...)
+		return cmp.Or(err, responses.Error())
 	})
 }
 
@@ -106,6 +115,34 @@ func (c *Cluster) ElectPreferredLeaders(ctx context.Context) error {
 		}
 		_, err := c.Admin().ElectLeaders(ctx, kadm.ElectPreferredReplica, nil)
 		return errors.Join(misled, err)
+	})
+}
+
+// AwaitPartitions waits until check accepts every partition, as each running broker sees it.
+func (c *Cluster) AwaitPartitions(ctx context.Context, what string, check func(topic string, p kmsg.MetadataResponseTopicPartition) bool) error {
+	return c.awaitTopics(ctx, what, nil, func(topic kmsg.MetadataResponseTopic) error {
+		for _, p := range topic.Partitions {
+			if !check(*topic.Topic, p) {
+				return fmt.Errorf("partition %d has leader %d and ISR %v of %v", p.Partition, p.Leader, p.ISR, p.Replicas)
+			}
+		}
+		return nil
+	})
+}
+
+// AwaitDropped waits until no running broker lists the node among the live ones.
+func (c *Cluster) AwaitDropped(ctx context.Context, id int32) error {
+	return Await(ctx, fmt.Sprintf("broker %d to be dropped", id), func(ctx context.Context) error {
+		for _, n := range c.runningBrokers() {
+			metadata, err := n.metadata(ctx)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(metadata.Brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == id }) {
+				return fmt.Errorf("%s lists it", n)
+			}
+		}
+		return nil
 	})
 }
 
