@@ -22,11 +22,12 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 	limited, cancel := context.WithTimeout(ctx, c.timeout*95/100)
 	defer cancel()
 
-	entry, err := c.enterAvoiding(limited, query.Avoid)
+	greeted := c.newGreetings()
+	entry, err := c.enterAvoiding(limited, greeted, query.Avoid)
 	if err != nil {
 		return nil, err
 	}
-	probes := c.startProbes(limited, entry, query.Avoid)
+	probes := c.startProbes(limited, entry, greeted, query.Avoid)
 	reading, err := c.readFromBest(limited, entry.from, probes, query)
 	switch {
 	case ctx.Err() != nil:
@@ -44,14 +45,14 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 }
 
 // enterAvoiding uses a broker that is to be avoided only to learn of the others, or if there is no other.
-func (c *Client) enterAvoiding(ctx context.Context, avoid cluster.NodeIDs) (roster, error) {
-	entry, err := c.enter(ctx)
+func (c *Client) enterAvoiding(ctx context.Context, greeted *greetings, avoid cluster.NodeIDs) (roster, error) {
+	entry, err := c.enterBy(ctx, greeted)
 	var avoided []string
 	for _, id := range avoid {
 		avoided = append(avoided, entry.brokers[id].address())
 	}
 	if slices.Contains(avoided, entry.from.address) {
-		if other, err := c.enter(ctx, avoided...); err == nil {
+		if other, err := c.enterBy(ctx, greeted, avoided...); err == nil {
 			return other, nil
 		}
 	}
@@ -148,9 +149,6 @@ func (c *Client) read(ctx context.Context, source line, probes *probes, query cl
 		if err != nil {
 			r.controlFailed("list reassignments", err)
 		}
-		if r.mode == cluster.KRaft && err == nil {
-			r.registered = registeredBrokers(ctx, source)
-		}
 	})
 	side.Go(func() {
 		var err error
@@ -165,6 +163,10 @@ func (c *Client) read(ctx context.Context, source line, probes *probes, query cl
 		}
 	})
 	side.Go(func() {
+		// The broker answers this by itself, so it need not queue behind the controller's replies.
+		if r.mode == cluster.KRaft {
+			r.registered = registeredBrokers(ctx, source)
+		}
 		if gap, found := findHiddenTopics(ctx, source, r.topics, probes); found {
 			r.addGap(gap)
 		}
