@@ -73,16 +73,25 @@ func (c Checker) Forward(p Plan) Problems {
 		return problems
 	}
 	original, old := p.Rollback.Index(), p.Origin().From
+	existing := map[cluster.TopicID]bool{}
+	for _, topic := range c.Snapshot.Topics {
+		existing[topic.ID] = true
+	}
 	var problems Problems
 	for _, f := range []*File{p.Demote, p.Move} {
 		for _, a := range f.Assignments {
 			was, known := original[a.PartitionID]
-			if known && was.Gone(c.Snapshot) || !known && a.Gone(c.Snapshot) && a.TopicID != (cluster.TopicID{}) {
+			// One that the rollback lacks, under a topic id that the cluster still has, is a slip in an edit.
+			if known && was.Gone(c.Snapshot) || !known && a.TopicID != (cluster.TopicID{}) && !existing[a.TopicID] && a.Gone(c.Snapshot) {
 				continue // deleted since the plan was made
 			}
 			partition := c.Snapshot.Partition(a.PartitionID)
 			if partition == nil {
 				problems = append(problems, f.problem(a, "the cluster has no such partition"))
+				continue
+			}
+			if !known && a.Gone(c.Snapshot) {
+				problems = append(problems, f.problem(a, `its "topic_id" is another topic's`))
 				continue
 			}
 			if !known {

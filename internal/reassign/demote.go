@@ -48,6 +48,18 @@ func demote(s *cluster.Snapshot, old cluster.NodeIDs, partitions []*cluster.Part
 		inherited[heir]++
 		lists[c.at] = first(lists[c.at], heir)
 	}
+	// An early choice could not know the later ones. Each change narrows a gap, so this ends.
+	for uneven := true; uneven; {
+		uneven = false
+		for _, c := range choices {
+			chosen := lists[c.at][0]
+			if at := slices.IndexFunc(c.heirs, func(id cluster.NodeID) bool { return inherited[id]+1 < inherited[chosen] }); at >= 0 {
+				inherited[chosen]--
+				inherited[c.heirs[at]]++
+				lists[c.at], uneven = first(lists[c.at], c.heirs[at]), true
+			}
+		}
+	}
 	return lists, undemotable
 }
 

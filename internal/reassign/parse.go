@@ -33,7 +33,7 @@ func Parse(name string, text []byte) (*File, error) {
 
 	var problems Problems
 	seen := map[cluster.PartitionID]int{}
-	err := readDocument(name, text, "partitions", func(d *json.Decoder) error { return d.Decode(&f.Origin) }, func(d *json.Decoder, line int) error {
+	err := readDocument(name, text, "partitions", f.readOrigin, func(d *json.Decoder, line int) error {
 		var entry entry
 		if err := d.Decode(&entry); err != nil {
 			return err
@@ -55,6 +55,29 @@ func Parse(name string, text []byte) (*File, error) {
 		problems = append(problems, Problem{File: name, Message: fmt.Sprintf("its kafkaops section has version %d, and this release reads version %d", f.Origin.Version, originVersion)})
 	}
 	return f, problems.Err()
+}
+
+// readOrigin refuses a null among the brokers, which Go would read as broker 0, the one to retire.
+func (f *File) readOrigin(d *json.Decoder) error {
+	var read struct {
+		Origin
+		From []*cluster.NodeID `json:"from"`
+		To   []*cluster.NodeID `json:"to"`
+	}
+	if err := d.Decode(&read); err != nil {
+		return err
+	}
+	if slices.Contains(read.From, nil) || slices.Contains(read.To, nil) || read.Version == originVersion && read.ClusterID == "" {
+		return errors.New(`its kafkaops section needs a "cluster_id", and broker ids in "from" and "to"`)
+	}
+	f.Origin = &read.Origin
+	for _, id := range read.From {
+		f.Origin.From = append(f.Origin.From, *id)
+	}
+	for _, id := range read.To {
+		f.Origin.To = append(f.Origin.To, *id)
+	}
+	return nil
 }
 
 // entry has pointers where Go would read a null or a missing key as zero, which is a valid id.
