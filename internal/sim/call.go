@@ -19,6 +19,13 @@ const (
 	Elect    Op = "elect"
 	MayElect Op = "may-elect"
 	Settings Op = "settings"
+
+	Disk          Op = "disk"
+	Reassign      Op = "reassign"
+	Unregister    Op = "unregister"
+	TopicSettings Op = "topic-settings"
+	AlterBroker   Op = "alter-broker"
+	AlterTopics   Op = "alter-topics"
 )
 
 // The calls on the guard.

@@ -22,7 +22,7 @@ func (c *Cluster) govern() {
 			c.leaveISRs(n, n.hosted)
 		}
 		if n.broker && !n.listed && n.phase == running && !n.frozen && n.sessionEnds.IsZero() {
-			n.listed = true
+			n.listed, n.unregistered = true, false
 			c.leadOrphans(n)
 		}
 	}

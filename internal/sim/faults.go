@@ -45,6 +45,8 @@ type View struct {
 	TimesOut bool
 	// Delay passes between taking a snapshot and handing it over.
 	Delay time.Duration
+	// MetadataLag is how long brokers show a partition as it was before a move began or ended.
+	MetadataLag time.Duration
 }
 
 // SetFaults replaces a node's faults.

@@ -43,6 +43,8 @@ func (c *Cluster) BrokerSettings(ctx context.Context, id cluster.NodeID, keys ..
 		switch value, inFile := n.loaded.Properties[key]; {
 		case strings.HasSuffix(key, ".password"):
 			settings[key] = cluster.Setting{Hidden: true}
+		case n.dynamic[key] != "":
+			settings[key] = cluster.Setting{Value: n.dynamic[key], Source: cluster.FromBroker}
 		case inFile:
 			settings[key] = cluster.Setting{Value: value, Source: cluster.FromFile}
 		case key == roll.ProtocolKey:

@@ -57,22 +57,22 @@ func (c *Cluster) snapshot(query cluster.Query) *cluster.Snapshot {
 	for _, n := range c.nodes {
 		// Nothing remembers a dead broker that has no replicas.
 		if n.listed || n.voter || len(n.hosted) > 0 || query.Expect.Has(n.id) {
-			s.Nodes = append(s.Nodes, c.describeNode(n, query.ForStop))
+			s.Nodes = append(s.Nodes, c.describeNode(n, query))
 		}
 	}
 	for _, p := range c.partitions {
 		if p.id.Index == 0 {
-			s.Topics[p.id.Topic] = cluster.Topic{UncleanElection: p.topic.UncleanElection}
+			s.Topics[p.id.Topic] = cluster.Topic{ID: p.topicID, UncleanElection: p.topic.UncleanElection}
 		}
 		s.Partitions = append(s.Partitions, c.describePartition(p))
 	}
 	return s
 }
 
-func (c *Cluster) describeNode(n *node, forStop bool) cluster.Node {
+func (c *Cluster) describeNode(n *node, query cluster.Query) cluster.Node {
 	seen := cluster.Node{
 		ID: n.id, Host: n.host, Rack: n.rack, Broker: n.broker, Voter: n.voter,
-		Listed: n.listed, Answers: n.listed && n.answers(),
+		Listed: n.listed, Answers: n.listed && n.answers() && !query.Avoid.Has(n.id),
 	}
 	if seen.Listed && !seen.Answers {
 		seen.Silence = "connection refused"
@@ -83,7 +83,7 @@ func (c *Cluster) describeNode(n *node, forStop bool) cluster.Node {
 	if n.voter && c.controller != nil {
 		lag := c.now.Sub(n.fetchedAt)
 		seen.Lag = cluster.VoterLag{Seen: true, Time: lag, Records: int64(2 * lag.Seconds())}
-		seen.Following = n.votes() || !forStop && lag < fetchTimeout
+		seen.Following = n.votes() || !query.ForStop && lag < fetchTimeout
 	}
 	return seen
 }
@@ -92,8 +92,15 @@ func (c *Cluster) describePartition(p *partition) cluster.Partition {
 	seen := cluster.Partition{
 		PartitionID: p.id, Leader: p.leader, MinISR: p.topic.MinISR,
 		Replicas: slices.Clone(p.replicas), ISR: slices.Clone(p.isr), Adding: slices.Clone(p.adding),
+		Removing: slices.Clone(p.removing),
 	}
-	for _, id := range p.replicas {
+	if old := p.stale; c.now.Before(old.until) {
+		// The controller's list of moves is current, and counts only for replicas that the broker shows.
+		absent := func(id cluster.NodeID) bool { return !old.replicas.Has(id) }
+		seen.Replicas, seen.ISR, seen.Leader = slices.Clone(old.replicas), slices.Clone(old.isr), old.leader
+		seen.Adding, seen.Removing = slices.DeleteFunc(seen.Adding, absent), slices.DeleteFunc(seen.Removing, absent)
+	}
+	for _, id := range seen.Replicas {
 		if n := c.byID[id]; !n.listed || n.lostDir[p] {
 			seen.Offline = append(seen.Offline, id)
 		}
@@ -113,7 +120,9 @@ func (c *Cluster) Sizes(ctx context.Context, id cluster.NodeID, partitions []clu
 	}
 	sizes := cluster.Sizes{}
 	for _, id := range partitions {
-		sizes[id] = partitionBytes - n.behind[c.partition(id)]
+		if p := c.partition(id); p != nil {
+			sizes[id] = c.stored(n, p)
+		}
 	}
 	return sizes, nil
 }

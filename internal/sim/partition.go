@@ -13,6 +13,9 @@ type partition struct {
 	topic                 Topic
 	replicas, isr, adding cluster.NodeIDs
 	leader                cluster.NodeID
+	topicID               cluster.TopicID
+	created               time.Time
+	move
 }
 
 // holds is the truth behind an ISR entry.
@@ -57,6 +60,7 @@ func (c *Cluster) replicateUntil(t time.Time) {
 			n.fetchedAt = t
 		}
 	}
+	defer c.advanceMoves(passed)
 	for _, n := range c.nodes {
 		if len(n.behind) == 0 || !n.serves() || n.faults.CatchUpStuck {
 			continue

@@ -34,7 +34,8 @@ type node struct {
 	stopAsked bool
 	log       string
 
-	listed bool
+	listed, unregistered bool
+	dynamic              map[string]string
 	// sessionEnds is when the cluster gives up on the broker's last session. It is zero while that is renewed.
 	sessionEnds time.Time
 	// fetchedAt is when the voter last kept up with the quorum.

@@ -8,7 +8,7 @@ import (
 	"kafkaops/internal/cluster"
 )
 
-// Action is a Stop, Start, Reboot or Elect that reached the cluster.
+// Action is a Stop, Start, Reboot, Elect, Reassign or Unregister that reached the cluster.
 type Action struct {
 	At   time.Time
 	Op   Op

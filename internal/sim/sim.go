@@ -38,6 +38,11 @@ type Cluster struct {
 	partitions []*partition // sorted by topic and number
 	lastPID    int
 
+	moving        []*partition
+	topicSettings map[string]map[string]string
+	topicsMade    byte
+	traffic       Traffic
+
 	controller    *node
 	electing      bool
 	zooKeeperLost bool

@@ -12,6 +12,8 @@ import (
 // Spec describes a cluster. Brokers are numbered from 101, and dedicated controllers from 1.
 type Spec struct {
 	Brokers int
+	// Spare counts the last brokers, on which the topics are not placed.
+	Spare int
 	// Controllers counts dedicated voters, and Combined the first brokers that also vote.
 	// With neither, the cluster is in ZooKeeper mode.
 	Controllers, Combined int
@@ -29,6 +31,8 @@ type Topic struct {
 	Name                         string
 	Partitions, Replicas, MinISR int
 	UncleanElection              bool
+	// Bytes is each partition's size, or a TiB if it is zero, and Incoming what it gains each second.
+	Bytes, Incoming int64
 	// Expendable says that the test accepts this topic's outage, so it is no violation.
 	Expendable bool
 }
@@ -67,6 +71,7 @@ func New(spec Spec) *Cluster {
 	c := &Cluster{
 		mode: cluster.ZooKeeper, timing: cmp.Or(spec.Timing, Typical()), now: time.Now(),
 		byID: map[cluster.NodeID]*node{}, byHost: map[string]*node{}, lastPID: 1000,
+		topicSettings: map[string]map[string]string{},
 	}
 	for i := range spec.Controllers {
 		c.add(&node{id: cluster.NodeID(1 + i), voter: true})
@@ -85,7 +90,7 @@ func New(spec Spec) *Cluster {
 	c.controller = c.nodes[0]
 
 	for _, topic := range spec.Topics {
-		c.place(topic, c.nodes[spec.Controllers:])
+		c.place(topic, c.nodes[spec.Controllers:len(c.nodes)-spec.Spare])
 	}
 	if spec.SharedHosts {
 		for i, controller := range c.nodes[:spec.Controllers] {
@@ -105,7 +110,7 @@ func (c *Cluster) add(n *node) {
 	c.lastPID++
 	n.host, n.phase, n.pid = "host-"+n.id.String(), running, c.lastPID
 	n.machine = &machine{nodes: []*node{n}}
-	n.behind = map[*partition]int64{}
+	n.behind, n.dynamic = map[*partition]int64{}, map[string]string{}
 	c.nodes, c.byID[n.id], c.byHost[n.host] = append(c.nodes, n), n, n
 	if n.voter {
 		c.voters = append(c.voters, n)
@@ -113,8 +118,9 @@ func (c *Cluster) add(n *node) {
 }
 
 func (c *Cluster) place(topic Topic, brokers []*node) {
+	c.topicsMade++
 	for i := range topic.Partitions {
-		p := &partition{id: cluster.PartitionID{Topic: topic.Name, Index: int32(i)}, topic: topic}
+		p := &partition{id: cluster.PartitionID{Topic: topic.Name, Index: int32(i)}, topic: topic, topicID: cluster.TopicID{c.topicsMade}, created: c.now}
 		for r := range topic.Replicas {
 			n := brokers[(i+r)%len(brokers)]
 			p.replicas, n.hosted = append(p.replicas, n.id), append(n.hosted, p)

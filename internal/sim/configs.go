@@ -1,0 +1,105 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+)
+
+// valueCap is the longest value that Kafka stores.
+const valueCap = 32_767
+
+// TopicSettings reports what has been set on those of the topics that exist.
+func (c *Cluster) TopicSettings(ctx context.Context, topics []string, keys ...string) (map[string]cluster.Settings, error) {
+	if err := c.enter(ctx, Call{Op: TopicSettings, Node: cluster.NoNode}); err != nil {
+		return nil, err
+	}
+	defer c.lock()()
+	all := map[string]cluster.Settings{}
+	for _, topic := range topics {
+		if !c.hasTopic(topic) {
+			continue
+		}
+		all[topic] = cluster.Settings{}
+		for _, key := range keys {
+			if value, set := c.topicSettings[topic][key]; set {
+				all[topic][key] = cluster.Setting{Value: value, Source: cluster.FromTopic}
+			}
+		}
+	}
+	return all, nil
+}
+
+// AlterTopics changes the settings of those of the topics that exist.
+func (c *Cluster) AlterTopics(ctx context.Context, changes map[string]cluster.Changes) (err error) {
+	if err := c.enter(ctx, Call{Op: AlterTopics, Node: cluster.NoNode}); err != nil {
+		return err
+	}
+	defer c.lock()()
+	for topic, wanted := range changes {
+		if !c.hasTopic(topic) {
+			continue
+		}
+		if c.topicSettings[topic] == nil {
+			c.topicSettings[topic] = map[string]string{}
+		}
+		if refusal := alter(c.topicSettings[topic], wanted); refusal != nil {
+			err = refusal
+		}
+	}
+	return err
+}
+
+// AlterBroker changes the dynamic settings of a broker, which has to answer for that.
+func (c *Cluster) AlterBroker(ctx context.Context, id cluster.NodeID, changes cluster.Changes) error {
+	if err := c.enter(ctx, Call{Op: AlterBroker, Node: id}); err != nil {
+		return err
+	}
+	defer c.lock()()
+	if !c.byID[id].answers() {
+		return fault.New(fault.Unreachable, "broker %s does not answer", id)
+	}
+	return alter(c.byID[id].dynamic, changes)
+}
+
+func alter(settings map[string]string, changes cluster.Changes) error {
+	for key, value := range changes {
+		if len(value) > valueCap || value != "*" && strings.HasSuffix(key, ".throttled.replicas") && strings.Contains(value, "*") {
+			return fmt.Errorf("INVALID_CONFIG: %s", key)
+		}
+	}
+	for key, value := range changes {
+		if settings[key] = value; value == cluster.Unset {
+			delete(settings, key)
+		}
+	}
+	return nil
+}
+
+// DynamicSettings returns all that is set on brokers and topics, by "owner key".
+func (c *Cluster) DynamicSettings() map[string]string {
+	defer c.lock()()
+	all := map[string]string{}
+	for _, n := range c.nodes {
+		for key, value := range n.dynamic {
+			all[n.id.String()+" "+key] = value
+		}
+	}
+	for topic, settings := range c.topicSettings {
+		for key, value := range settings {
+			all[topic+" "+key] = value
+		}
+	}
+	return all
+}
+
+// throttle returns a replica's rate as "leader" or "follower". It needs both the rate and an entry in the list.
+func (c *Cluster) throttle(side string, n *node, p *partition) (rate int64, applies bool) {
+	rate, err := strconv.ParseInt(n.dynamic[side+".replication.throttled.rate"], 10, 64)
+	list := c.topicSettings[p.id.Topic][side+".replication.throttled.replicas"]
+	return rate, err == nil && (list == "*" || strings.Contains(","+list+",", fmt.Sprintf(",%d:%s,", p.id.Index, n.id)))
+}

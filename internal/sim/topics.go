@@ -1,0 +1,43 @@
+package sim
+
+import (
+	"slices"
+
+	"kafkaops/internal/cluster"
+)
+
+// CreateTopic places a new topic on these brokers, as a Spec does on all.
+func (c *Cluster) CreateTopic(topic Topic, on ...cluster.NodeID) {
+	c.change(func() {
+		var brokers []*node
+		for _, id := range on {
+			brokers = append(brokers, c.byID[id])
+		}
+		first := len(c.partitions)
+		c.place(topic, brokers)
+		created := slices.Clone(c.partitions[first:])
+		for _, n := range brokers {
+			if !n.listed {
+				c.leaveISRs(n, created)
+			}
+		}
+		c.sortPartitions()
+	})
+}
+
+// DeleteTopic takes a topic's moves and settings with it, at once.
+func (c *Cluster) DeleteTopic(name string) {
+	c.change(func() {
+		c.partitions = slices.DeleteFunc(c.partitions, func(p *partition) bool {
+			if p.id.Topic == name {
+				c.endMove(p, nil)
+			}
+			return p.id.Topic == name
+		})
+		delete(c.topicSettings, name)
+	})
+}
+
+func (c *Cluster) hasTopic(name string) bool {
+	return c.partition(cluster.PartitionID{Topic: name}) != nil
+}
