@@ -65,10 +65,10 @@ func (f Folder) Holds(plan reassign.Plan) bool {
 	return true
 }
 
-// Save writes each file whole or not at all. The rollback is last: a partition that it lacks is
-// planned again, and one that it has is taken to be in the other two.
+// Save writes each file whole or not at all. The move is first and the rollback last: a partition
+// that is in any file counts as planned, so a kill in between must not leave it without its move.
 func (f Folder) Save(plan reassign.Plan) error {
-	for _, name := range []string{reassign.DemoteFile, reassign.MoveFile, reassign.RollbackFile} {
+	for _, name := range []string{reassign.MoveFile, reassign.DemoteFile, reassign.RollbackFile} {
 		if err := f.Write(name, plan.ByName()[name].Format()); err != nil {
 			return err
 		}

@@ -48,6 +48,7 @@ type replica struct {
 type reading struct {
 	at           time.Time
 	copied, left int64
+	open         int
 }
 
 func (g *gauge) restart() { g.readings, g.bytes, g.outrun = nil, await.LowWater{}, false }
@@ -61,6 +62,10 @@ func (g *gauge) measure(ctx context.Context, s *cluster.Snapshot, pending []reas
 		open[id] = sent.Assignment
 	}
 	outcome := g.left.Judge(int64(len(open)))
+	if outcome == await.Advancing {
+		// The next partitions may have grown since they were measured, and would bury the old low.
+		g.bytes = await.LowWater{}
+	}
 	if blocked := g.blocked(); len(blocked) < len(open) {
 		g.blockedSince = time.Time{}
 	} else if g.blockedSince.IsZero() {
@@ -75,7 +80,7 @@ func (g *gauge) measure(ctx context.Context, s *cluster.Snapshot, pending []reas
 		return outcome, passing(err)
 	}
 
-	now := reading{at: time.Now()}
+	now := reading{at: time.Now(), open: len(open)}
 	for id, a := range open {
 		p := s.Partition(id)
 		for _, broker := range a.Replicas.Without(p.Replicas.Without(p.Adding...)...) {
@@ -95,7 +100,7 @@ func (g *gauge) measure(ctx context.Context, s *cluster.Snapshot, pending []reas
 	for len(g.readings) > 2 && now.at.Sub(g.readings[1].at) >= trendWindow {
 		g.readings = g.readings[1:]
 	}
-	g.report(len(open))
+	g.report()
 	// A partition whose only source is not asked has no known size; then any copying is progress.
 	if now.left == 0 && now.copied > g.readings[max(0, len(g.readings)-2)].copied {
 		return await.Advancing, nil
@@ -150,10 +155,10 @@ func (g *gauge) trend() (copying, gaining float64, over time.Duration) {
 	return max(0, float64(last.copied-first.copied)) / over.Seconds(), float64(first.left-last.left) / over.Seconds(), over
 }
 
-func (g *gauge) report(open int) {
+func (g *gauge) report() {
 	r, now := g.replacer, g.readings[len(g.readings)-1]
 	copying, gaining, over := g.trend()
-	detail := fmt.Sprintf("%s to go, %s of %s copied, %s/s", words.Count(open, "partition"), bytesText(now.copied), bytesText(now.copied+now.left), bytesText(int64(copying)))
+	detail := fmt.Sprintf("%s to go, %s of %s copied, %s/s", words.Count(now.open, "partition"), bytesText(now.copied), bytesText(now.copied+now.left), bytesText(int64(copying)))
 	if gaining > 0 {
 		detail += ", " + time.Duration(min(float64(now.left)/gaining, 1e9)*float64(time.Second)).Round(time.Second).String() + " left"
 	}
@@ -171,6 +176,10 @@ func bytesText(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
 func (g *gauge) outrunBy() string {
 	copying, gaining, _ := g.trend()
 	if g.replacer.Rate == Off || gaining >= 0 || copying-gaining < float64(g.replacer.Rate) {
+		return ""
+	}
+	// While partitions finish, a rise is only the next ones' sizes being brought up to date.
+	if g.readings[0].open != g.readings[len(g.readings)-1].open {
 		return ""
 	}
 	return fmt.Sprintf("the move cannot end: %s/s is coming in, and the throttle is %s", bytesText(int64(copying-gaining)), g.replacer.Rate)

@@ -17,6 +17,9 @@ import (
 // tidyLimit bounds the clean-up, which also runs when the operator is waiting for the command to end.
 const tidyLimit = 20 * time.Second
 
+// ErrRatesLeft is a clean-up that is through, but for the rates of brokers that are down.
+var ErrRatesLeft = errors.New("the earlier throttle rates cannot be restored")
+
 // unrecorded keeps a journal that cannot be written from passing for a request that may yet succeed.
 func unrecorded(err error) error { return fault.Of(err).As(fault.Refused) }
 
@@ -42,8 +45,8 @@ func (r *Replacer) Tidy(ctx context.Context) (inFlight int, err error) {
 	err = r.watch(ctx, tidyLimit, "the throttles to be removed", func(s *cluster.Snapshot) (await.Outcome, error) {
 		moves := r.inFlight(s)
 		// A move that was asked for a moment ago may not show yet, and must not lose its throttle.
-		for id, sent := range r.sent {
-			if _, shown := moves[id]; !shown && time.Since(sent.at) < showLimit && sent.State(s) == reassign.Pending {
+		for _, sent := range r.sent {
+			if state := sent.State(s); time.Since(sent.at) < showLimit && (state == reassign.Pending || state == reassign.Contested) {
 				return await.Stuck, nil
 			}
 		}
@@ -64,7 +67,7 @@ func (r *Replacer) Tidy(ctx context.Context) (inFlight int, err error) {
 		err = fault.New(fault.Failed, "the throttle on %s is still set", lingering)
 	}
 	if left := r.Throttles.Brokers(); err == nil && inFlight == 0 && len(left) > 0 {
-		err = fault.New(fault.Failed, "the throttle rates of %s cannot be restored while it does not answer", left)
+		err = fault.New(fault.Failed, "%w while %s does not answer", ErrRatesLeft, left)
 	}
 	return inFlight, err
 }
@@ -100,7 +103,12 @@ func (r *Replacer) lingering(ctx context.Context, s *cluster.Snapshot) (string, 
 func (r *Replacer) AwaitRate(ctx context.Context) error {
 	err := r.watch(ctx, tidyLimit, "the new rate to show", func(s *cluster.Snapshot) (await.Outcome, error) {
 		for id := range r.inFlight(s) {
-			for _, broker := range s.Partition(id).Adding {
+			p := s.Partition(id)
+			for _, broker := range p.Replicas {
+				// A rollback copies to an old broker, which is given no rate.
+				if node, _ := s.Node(broker); !node.Serving() || len(p.Adding) == 0 {
+					continue
+				}
 				settings, err := r.Cluster.BrokerSettings(ctx, broker, rateKeys...)
 				rates := ownRates(settings)
 				taken := rates[FollowerRateKey] == strconv.FormatInt(int64(r.Rate), 10)

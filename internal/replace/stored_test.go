@@ -1,0 +1,58 @@
+package replace_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/journal"
+	"kafkaops/internal/reassign"
+	"kafkaops/internal/replace"
+	"kafkaops/internal/sim"
+)
+
+// The files in testdata stand for those on operators' disks. Add to them, and never change them.
+func TestAStoredPlanAndJournalAreStillFinished(t *testing.T) {
+	inWorld(t, sim.Topic{Name: orders.Name, Partitions: 1, Replicas: 3, Bytes: megabyte}, func(w *world) {
+		before := w.othersThrottle()
+		w.must(w.AlterBroker(w.t.Context(), 101, cluster.Changes{replace.LeaderRateKey: "5", replace.FollowerRateKey: "5"}))
+		w.must(w.AlterTopics(w.t.Context(), map[string]cluster.Changes{orders.Name: {replace.LeaderListKey: "9:101,0:102,0:101,0:103", replace.FollowerListKey: "0:104"}}))
+
+		r := w.replacer()
+		contents, err := journal.Read("testdata/replace.journal")
+		w.must(err)
+		began, throttles, err := replace.Fold(contents.Entries)
+		if w.must(err); began != (replace.Began{Dir: "/plans/replace-103", Request: "0011223344556677"}) {
+			t.Errorf("got %+v", began)
+		}
+		plan, err := replace.Folder("testdata/plan").Load()
+		w.must(err)
+		r.Plan, r.Throttles = plan, throttles
+		w.must(reassign.Checker{Snapshot: w.look()}.Forward(plan).Err())
+		w.must(bothPhases(r, w.t.Context()))
+		_, err = r.Tidy(w.t.Context())
+		w.must(err)
+		if p := w.look().Partition(ordersAt(0)); p.Replicas.String() != "104,102,101" {
+			t.Errorf("got %+v", *p)
+		}
+		w.wantSettings(before)
+	})
+}
+
+func TestAHalfSavedPlanNeverDemotesWhatItDoesNotMove(t *testing.T) {
+	plan, err := replace.Folder("testdata/plan").Load()
+	dir := t.TempDir()
+	if err == nil {
+		err = os.Mkdir(filepath.Join(dir, reassign.MoveFile), 0o755)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := replace.Folder(dir).Save(plan); err == nil {
+		t.Fatal("saved over a folder")
+	}
+	if left, _ := filepath.Glob(filepath.Join(dir, "*.json")); len(left) != 1 {
+		t.Errorf("wrote %q without the move", left)
+	}
+}
