@@ -59,7 +59,8 @@ func readPlan(ctx context.Context, inv *cli.Invocation, path string) (reassign.P
 		// Alone, it says which cluster it is for and which brokers to spare, and is not added to.
 		file.Origin.Closed = true
 	}
-	return reassign.Plan{Demote: &reassign.File{Origin: file.Origin}, Move: file, Rollback: &reassign.File{Origin: file.Origin}}, nil
+	empty := func() *reassign.File { return &reassign.File{Name: file.Name, Origin: file.Origin} }
+	return reassign.Plan{Demote: empty(), Move: file, Rollback: empty()}, nil
 }
 
 func readFolder(path string) (reassign.Plan, error) {

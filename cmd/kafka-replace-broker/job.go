@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -166,7 +167,10 @@ func (j *job) putAway(ctx context.Context, other *replace.Replacer) (err error) 
 	if j.earlier.Dir != "" {
 		j.events.Emit(operation.Warnf("the plan in %s was left unfinished, with nothing in flight; its throttles are removed", j.earlier.Dir))
 	}
-	if _, err := other.Tidy(ctx); err != nil {
+	// The broker that is down may be the very one that the new plan replaces.
+	if _, err := other.Tidy(ctx); errors.Is(err, replace.ErrRatesLeft) {
+		j.events.Emit(operation.Warnf("%v; if it comes back, reset %s and %s there with kafka-configs", err, replace.LeaderRateKey, replace.FollowerRateKey))
+	} else if err != nil {
 		return err
 	}
 	if err := j.session.Finish(); err != nil {
