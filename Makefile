@@ -16,7 +16,7 @@ GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),$(shell go env GOPATH)/b
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
 .NOTPARALLEL:
-.PHONY: build demo lab test-unit test-e2e test test-all bench lint clean help need-go need-lab
+.PHONY: build demo demo-replace lab test-unit test-e2e test test-all bench lint clean help need-go need-lab
 
 build: need-go ## put the commands in bin/
 	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -24,6 +24,9 @@ build: need-go ## put the commands in bin/
 # These run the binary itself, because `go run` would not pass on a signal or a status.
 demo: need-lab build bin/dev/lab ## check a real cluster, and roll it under kafka-verify
 	@bin/dev/lab demo -bin bin
+
+demo-replace: need-lab build bin/dev/lab ## replace a slow broker of a real cluster under kafka-verify
+	@bin/dev/lab demo-replace -bin bin
 
 lab: need-lab build bin/dev/lab ## keep a cluster up; ARGS='-version 2.8.2' chooses another
 	@bin/dev/lab up $(ARGS)
@@ -54,7 +57,7 @@ clean: ## remove what was built
 	rm -rf bin dist
 
 help: ## list these targets
-	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-10s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-12s %s\n", $$1, $$2}'
 
 bin/dev/lab: need-go
 	@$(GO_BUILD) -o $@ ./internal/lab/cmd/lab

@@ -25,17 +25,25 @@ type group struct {
 	run  func(context.Context, *track) ([]row, error)
 }
 
-var groups = []group{healthGroup, rollGroup, verifyGroup}
+var groups = []group{healthGroup, rollGroup, verifyGroup, replaceGroup}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {
 		os.Exit(meter(os.Args[2:]))
+	}
+	if len(os.Args) == 3 && os.Args[1] == planMode {
+		exitOn(planMadeUp(os.Args[2]))
+		return
 	}
 	bin := flag.String("bin", "bin", "the folder of the commands")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, *bin, flag.Args())
 	stop()
+	exitOn(err)
+}
+
+func exitOn(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

@@ -16,6 +16,11 @@ import (
 )
 
 func demo(ctx context.Context, args []string) error {
+	return withTour(ctx, args, lab.Spec{Version: lab.DefaultVersion}, tour.roll)
+}
+
+// withTour finds the commands, and plays a story with them on a new cluster.
+func withTour(ctx context.Context, args []string, spec lab.Spec, story func(tour, context.Context) error) error {
 	flags := flag.NewFlagSet("demo", flag.ContinueOnError)
 	bin := flags.String("bin", "bin", "")
 	if err := parse(flags, args); err != nil {
@@ -25,13 +30,14 @@ func demo(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{"kafka-health", "kafka-roll", "kafka-verify"} {
+	for _, name := range []string{"kafka-health", "kafka-replace-broker", "kafka-roll", "kafka-verify"} {
 		if _, err := exec.LookPath(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("%s is not in %s: run make build first", name, dir)
 		}
 	}
-	return withCluster(ctx, lab.Spec{Version: lab.DefaultVersion}, func(cluster *lab.Cluster) error {
-		return tour{cluster: cluster, bin: dir}.run(ctx)
+	return withCluster(ctx, spec, func(cluster *lab.Cluster) error {
+		fmt.Printf("\n$ export KAFKAOPS_CONFIG_FILE=%s\n", shellescape.Quote(cluster.ConfigFile()))
+		return story(tour{cluster: cluster, bin: dir}, ctx)
 	})
 }
 
@@ -41,8 +47,7 @@ type tour struct {
 	bin     string
 }
 
-func (t tour) run(ctx context.Context) error {
-	fmt.Printf("\n$ export KAFKAOPS_CONFIG_FILE=%s\n", shellescape.Quote(t.cluster.ConfigFile()))
+func (t tour) roll(ctx context.Context) error {
 	if err := t.command(ctx, "kafka-health"); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ const usage = `usage:
   lab up [-version V] [-mode kraft|combined|zookeeper] [-brokers N] [-controllers N]
                         keep a cluster up until Ctrl-C
   lab demo [-bin DIR]   check a cluster, and roll it under kafka-verify
+  lab demo-replace [-bin DIR]
+                        replace a slow broker under kafka-verify
   lab fetch VERSION...  download Kafka releases ahead of time
 `
 
@@ -54,6 +56,8 @@ func run(ctx context.Context, args []string) error {
 		return up(ctx, args)
 	case "demo":
 		return demo(ctx, args)
+	case "demo-replace":
+		return demoReplace(ctx, args)
 	case "fetch":
 		return fetch(ctx, args)
 	case "help", "-h", "-help", "--help":

@@ -1,0 +1,94 @@
+package e2e
+
+import (
+	"slices"
+	"time"
+
+	"kafkaops/internal/lab"
+)
+
+func init() {
+	spareKRaft.add(replacesASlowBroker, replacesADeadBroker)
+	spareKRaft.addSlow(retiresARunningBroker, movesThousandsOfPartitionsOfOneTopic)
+	spareZooKeeper.add(replacesASlowBroker)
+	spareZooKeeper.addSlow(replacesADeadBroker)
+}
+
+func replacesASlowBroker(s *scene) {
+	r, verify := s.setStage()
+	s.must(s.node(103).DelayReplies(2 * time.Second))
+	s.wantTwoPhases(r)
+	verify.endLoad().wantSpotless()
+	s.node(103).RestoreReplies()
+	s.wantThrottles(nil)
+	s.wantRestarts()
+}
+
+func replacesADeadBroker(s *scene) {
+	r, verify := s.setStage()
+	s.must(s.node(103).Kill())
+	s.awaitGone(103)
+	s.wantTwoPhases(r)
+	verify.endLoad().wantSpotless()
+	s.wantThrottles(nil)
+
+	r.run("rollback", r.dir).wantStatus(3).wantText("broker 103 is not running")
+	s.wantEmptied()
+	if s.cluster.Spec().Mode != lab.ZooKeeper {
+		r.run("apply", r.dir, "--retire").wantStatus(0)
+		s.wantUnregistered(103)
+	}
+	s.wantStarts()
+}
+
+// setStage starts a load, some of whose partitions are on both the old broker and the new one.
+func (s *scene) setStage() (replacement, *command) {
+	s.create(ledger)
+	s.fill(ledger.Name, 8*megabyte)
+	s.coordinateOn103()
+	verify := s.startVerify("producer-consumer")
+	verify.awaitFlow()
+	return s.newReplacement(), verify
+}
+
+func (s *scene) wantTwoPhases(r replacement) {
+	before := s.placement()
+	// One answer of the slow broker would take longer.
+	r.plan().wantStatus(0).wantWithin(2 * time.Second).wantText("will go to another broker")
+
+	demote := r.run("apply", r.dir, "--phase", "demote").wantStatus(0).wantChanged(true)
+	s.wantDemoted(before)
+	r.status().wantStatus(5)
+
+	move := r.run("apply", r.dir).wantStatus(0).wantChanged(true)
+	s.wantEmptied()
+	s.wantEveryPartition("only the replicas of 103 to have moved", func(name string, p partitionState) bool {
+		was := before[name].Replicas
+		return len(p.Replicas) == len(was) && !slices.ContainsFunc(was, func(id int32) bool { return id != 103 && !slices.Contains(p.Replicas, id) })
+	})
+	s.wantEveryPartition("104 to lead in the place of 103", func(name string, p partitionState) bool {
+		return name != "ledger-0" && name != "ledger-1" || p.Leader == 104
+	})
+	r.status().wantStatus(0)
+	s.Logf("phase one took %s, and phase two %s", demote.took.Round(time.Millisecond), move.took.Round(time.Millisecond))
+}
+
+func retiresARunningBroker(s *scene) {
+	s.create(ledger)
+	load := s.startLoad(ledger.Name)
+	s.newReplacement().run("run", "--from", "103", "--to", "104", "--retire").wantStatus(0).wantChanged(true)
+	load.wantUnharmed()
+	s.wantEmptied()
+	s.wantOutages(103)
+	s.wantStarts()
+	s.wantUnregistered(103)
+	s.wantThrottles(nil)
+}
+
+// One throttle list for all of these partitions would be longer than Kafka accepts.
+func movesThousandsOfPartitionsOfOneTopic(s *scene) {
+	s.create(lab.Topic{Name: "wide", Assignment: slices.Repeat([][]int32{{101, 103}}, 2000)})
+	s.newReplacement().run("run", "--from", "103", "--to", "104", "--max-moves", "5000").wantStatus(0)
+	s.wantEmptied()
+	s.wantThrottles(nil)
+}
