@@ -98,7 +98,7 @@ func (o *options) planAndApply(ctx context.Context, inv *cli.Invocation, subcomm
 			}
 			return j.apply(ctx, plan, began, nil)
 		}
-		if err := j.session.Free(ctx); err != nil {
+		if err := j.glanceAtLock(ctx); err != nil {
 			return err
 		}
 		checker, plan, err := makePlan(ctx, j.session.Client, j.events, request, named, o.leave)
@@ -122,7 +122,7 @@ func (j *job) apply(ctx context.Context, plan reassign.Plan, began replace.Began
 	}
 	j.use(plan, began)
 	if checker == nil {
-		if err := j.session.Free(ctx); err != nil {
+		if err := j.glanceAtLock(ctx); err != nil {
 			return err
 		}
 		fresh, err := survey(ctx, j.session.Client, plan.Origin().From, j.leave)
@@ -130,6 +130,9 @@ func (j *job) apply(ctx context.Context, plan reassign.Plan, began replace.Began
 			return err
 		}
 		checker = &fresh
+	}
+	if err := j.planForLateLock(ctx, checker.Snapshot); err != nil {
+		return err
 	}
 	hosts := console.NewRunner(j.inv, "")
 	defer hosts.Close()

@@ -35,6 +35,8 @@ type job struct {
 
 	began    replace.Began
 	replacer *replace.Replacer
+	// lockIsLate says that the lock's broker did not answer in time.
+	lockIsLate bool
 }
 
 // withJob runs do with the cluster's journal open.
@@ -122,7 +124,7 @@ func (j *job) begin(ctx context.Context, checker reassign.Checker, question stri
 	if err != nil || j.inv.DryRun {
 		return false, err
 	}
-	if console.Proceeds(j.inv) {
+	if console.Proceeds(j.inv) && !j.lockIsLate {
 		if err := j.session.Lock(ctx); err != nil {
 			return false, err
 		}
@@ -132,17 +134,18 @@ func (j *job) begin(ctx context.Context, checker reassign.Checker, question stri
 			return false, err
 		}
 	}
-	if other != nil {
-		if err := j.putAway(ctx, other); err != nil {
-			return false, err
-		}
-	}
 
 	folder, plan := replace.Folder(j.began.Dir), j.replacer.Plan
 	if grew := plan.Remember(checker.Snapshot); !folder.HasPlan() {
 		err = folder.Save(plan)
 	} else if grew {
 		err = folder.Write(reassign.RollbackFile, plan.Rollback.Format())
+	}
+	if err == nil && j.lockIsLate {
+		err = j.takeLateLock(ctx, checker.Snapshot)
+	}
+	if err == nil && other != nil {
+		err = j.putAway(ctx, other)
 	}
 	if err == nil {
 		err = folder.WantRate(j.rate)

@@ -32,6 +32,8 @@ const (
 	requestTimeout = 4 * time.Second
 	// acquireLimit covers the creation of the offsets topic and a coordinator's change.
 	acquireLimit = 15 * time.Second
+	// laggardLimit is how long Kafka lets a follower hold up writes, unless it is told otherwise.
+	laggardLimit = 30 * time.Second
 )
 
 // ErrUnavailable is a lock that the cluster cannot serve now, which says nothing of who holds it.
@@ -61,6 +63,7 @@ type Lock struct {
 func Acquire(ctx context.Context, cluster Cluster, me Holder) (*Lock, error) {
 	l := &Lock{cluster: cluster, me: me, protocol: "run-" + rand.Text()}
 	var cause error
+	began := time.Now()
 	err := await.Until(ctx, acquireLimit, func() (await.Outcome, error) {
 		if cause = l.join(ctx); cause == nil {
 			return await.Reached, nil
@@ -73,6 +76,9 @@ func Acquire(ctx context.Context, cluster Cluster, me Holder) (*Lock, error) {
 			return await.Stuck, denial()
 		case errors.Is(cause, kerr.InconsistentGroupProtocol):
 			return await.Stuck, l.contend(ctx)
+		case errors.Is(cause, kerr.RebalanceInProgress) && time.Since(began) < laggardLimit:
+			// That is what a coordinator says when storing the group timed out, which ends as the laggard leaves the ISR.
+			return await.Advancing, nil
 		default:
 			return await.Stuck, nil
 		}
