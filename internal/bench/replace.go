@@ -32,7 +32,11 @@ func benchReplace(ctx context.Context, t *track) ([]row, error) {
 		return nil, err
 	}
 	healthy := fasterBy(work, ours, peer, 5, 100)
-	delayed, err := r.raceDelayed(ctx, ours)
+	delayed, err := r.raceDelayed(ctx, "phase one, broker 2 s late", ours, 101, 102, 104)
+	if err != nil {
+		return nil, err
+	}
+	coordinating, err := r.raceDelayed(ctx, "the same, and it serves the lock", ours, oldBroker, 101, 102)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +45,7 @@ func benchReplace(ctx context.Context, t *track) ([]row, error) {
 		return nil, err
 	}
 	planning, err := racePlanning(ctx)
-	return []row{moved, healthy, delayed, planning}, err
+	return []row{moved, healthy, delayed, coordinating, planning}, err
 }
 
 // phaseOne times a demotion from the same start each time, until every other broker shows its result.
@@ -104,11 +108,13 @@ func (r *replaceTrack) kafkasDemotion(ctx context.Context) (sample, error) {
 	return total, nil
 }
 
-// raceDelayed shows that no request waited for the slow broker: one that did would add the whole delay.
-func (r *replaceTrack) raceDelayed(ctx context.Context, healthy sample) (row, error) {
-	const deadline = time.Second
+// raceDelayed shows that no request waited for the slow broker's answer, which would add the whole delay.
+func (r *replaceTrack) raceDelayed(ctx context.Context, work string, healthy sample, coordinators ...int32) (row, error) {
 	var samples []sample
 	for range 3 {
+		if err := r.coordinateOn(ctx, coordinators...); err != nil {
+			return row{}, err
+		}
 		s, err := r.phaseOne(ctx, replyDelay, r.ourDemotion)()
 		if err != nil {
 			return row{}, err
@@ -118,8 +124,8 @@ func (r *replaceTrack) raceDelayed(ctx context.Context, healthy sample) (row, er
 	delayed := summarize(samples)
 	extra := delayed.Took - healthy.Took
 	return row{
-		work: fmt.Sprintf("phase one, broker %s late", replyDelay), ours: delayed.String(), peer: "ours, healthy: " + sample{Took: healthy.Took}.String(),
-		ratio: fmt.Sprintf("%+.2f s", extra.Seconds()), target: fmt.Sprintf("at most %s more", deadline), met: extra <= deadline,
+		work: work, ours: delayed.String(), peer: "ours, healthy: " + sample{Took: healthy.Took}.String(),
+		ratio: fmt.Sprintf("%+.2f s", extra.Seconds()), target: "less than one late answer", met: extra < replyDelay,
 	}, nil
 }
 

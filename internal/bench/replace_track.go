@@ -34,7 +34,12 @@ func newReplaceTrack(ctx context.Context, t *track) (*replaceTrack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, r.assign(ctx, "__consumer_offsets", slices.Repeat([][]int32{{101, 102, 104}}, 3))
+	return r, r.coordinateOn(ctx, 101, 102, 104)
+}
+
+// coordinateOn has the first of these brokers serve every group, and so the cluster's lock.
+func (r *replaceTrack) coordinateOn(ctx context.Context, brokers ...int32) error {
+	return r.assign(ctx, "__consumer_offsets", slices.Repeat([][]int32{brokers}, 3))
 }
 
 func (r *replaceTrack) fill(ctx context.Context) error {

@@ -15,13 +15,16 @@ func init() {
 }
 
 func replacesASlowBroker(s *scene) {
+	// Only a ZooKeeper cluster's controller takes reassignments, so there is no way around a slow one.
+	if s.activeController() == 103 {
+		s.must(s.node(103).Restart(s.Context()))
+	}
 	r, verify := s.setStage()
 	s.must(s.node(103).DelayReplies(2 * time.Second))
 	s.wantTwoPhases(r)
 	verify.endLoad().wantSpotless()
 	s.node(103).RestoreReplies()
 	s.wantThrottles(nil)
-	s.wantRestarts()
 }
 
 func replacesADeadBroker(s *scene) {
@@ -57,6 +60,11 @@ func (s *scene) wantTwoPhases(r replacement) {
 	r.plan().wantStatus(0).wantWithin(2 * time.Second).wantText("will go to another broker")
 
 	demote := r.run("apply", r.dir, "--phase", "demote").wantStatus(0).wantChanged(true)
+	if s.cluster.Spec().Mode != lab.ZooKeeper {
+		// Taking the lock from the slow broker would take longer. In ZooKeeper mode, the lock's write waits
+		// until that broker has heard of the new leader.
+		demote.wantWithin(8 * time.Second)
+	}
 	s.wantDemoted(before)
 	r.status().wantStatus(5)
 
