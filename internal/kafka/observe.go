@@ -23,11 +23,11 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 	defer cancel()
 
 	greeted := c.newGreetings()
-	entry, err := c.enterBy(limited, greeted)
+	entry, err := c.enterAvoiding(limited, greeted, query.Avoid)
 	if err != nil {
 		return nil, err
 	}
-	probes := c.startProbes(limited, entry, greeted)
+	probes := c.startProbes(limited, entry, greeted, query.Avoid)
 	reading, err := c.readFromBest(limited, entry.from, probes, query)
 	switch {
 	case ctx.Err() != nil:
@@ -42,6 +42,21 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 		s.Gaps = append(s.Gaps, cluster.Gap{Reason: "this host slept, or its clock jumped, during the check"})
 	}
 	return s, nil
+}
+
+// enterAvoiding uses a broker that is to be avoided only to learn of the others, or if there is no other.
+func (c *Client) enterAvoiding(ctx context.Context, greeted *greetings, avoid cluster.NodeIDs) (roster, error) {
+	entry, err := c.enterBy(ctx, greeted)
+	var avoided []string
+	for _, id := range avoid {
+		avoided = append(avoided, entry.brokers[id].address())
+	}
+	if slices.Contains(avoided, entry.from.address) {
+		if other, err := c.enterBy(ctx, greeted, avoided...); err == nil {
+			return other, nil
+		}
+	}
+	return entry, err
 }
 
 // wallClock drops the monotonic reading, which stands still while a laptop sleeps.
