@@ -16,7 +16,7 @@ GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),$(shell go env GOPATH)/b
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
 .NOTPARALLEL:
-.PHONY: build demo demo-replace lab test-unit test-e2e test test-all bench lint clean help need-go need-lab
+.PHONY: build demo demo-replace lab test-unit test-e2e test-browser test test-all bench lint clean help need-go need-lab
 
 build: need-go ## put the commands in bin/
 	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -38,9 +38,12 @@ test-unit: need-go ## the tests that need no broker
 test-e2e: need-lab ## the tests on real brokers; RUN=TestZooKeeper/roll chooses some
 	$(E2E) -timeout 40m ./internal/e2e
 
-test: need-lab test-unit test-e2e ## both
+test-browser: need-go ## kafka-verify's report, in Chromium
+	go test -tags browser ./internal/verify/report
 
-test-all: need-lab test-unit ## those, and the slow scenarios
+test: need-lab test-unit test-e2e ## the unit tests and those on real brokers
+
+test-all: need-lab test-unit test-browser ## those, the browser's, and the slow scenarios
 	$(E2E) -timeout 0 -tags slow ./internal/e2e
 
 bench: need-lab build bin/dev/bench ## race Kafka's own tools; ONLY=health chooses a group
@@ -50,7 +53,7 @@ lint: need-go ## gofmt, go vet and golangci-lint
 	$(call need,$(GOLANGCI_LINT),it with: go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
 	@files=$$(gofmt -l cmd internal) && [ -z "$$files" ] || { echo "gofmt would change:" $$files >&2; exit 1; }
 	go vet ./...
-	go vet -tags slow ./internal/e2e
+	go vet -tags slow,browser ./...
 	$(GOLANGCI_LINT) run
 
 clean: ## remove what was built
