@@ -17,6 +17,8 @@ type result struct {
 	Seconds float64 `json:"seconds"`
 	// next is the command that rolls the rest.
 	next string
+	// unchecked says why a dry run could not make its checks.
+	unchecked string
 }
 
 func newResult(dryRun bool) result {
@@ -26,6 +28,9 @@ func newResult(dryRun bool) result {
 func (result) Name() string { return resultEvent }
 
 func (r result) String() string {
+	if r.unchecked != "" {
+		return "Dry run: nothing was changed; " + r.unchecked + "."
+	}
 	if r.DryRun {
 		return "Dry run: nothing stands in the way, and nothing was changed."
 	}

@@ -73,7 +73,8 @@ func (j *job) resumeRoll(ctx context.Context) error {
 	j.result.Remaining = append(j.result.Remaining, j.history.Remaining()...)
 	if open := j.history.Open().Without(j.selection.Exclude...); len(open) > 0 {
 		if j.inv.DryRun {
-			j.events.Emit(operation.Warnf("a real run would first see that %s is up; the rest can be checked only then", open))
+			j.result.unchecked = fmt.Sprintf("a real run would first see that %s is up, and only then can the rest be checked", open)
+			j.events.Emit(operation.Warning{Message: j.result.unchecked})
 			return nil
 		}
 		if err := j.confirm(ctx, fmt.Sprintf("Start %s if it is down, and go on with the roll?", open)); err != nil {
