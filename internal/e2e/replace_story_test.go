@@ -10,8 +10,7 @@ import (
 func init() {
 	spareKRaft.add(replacesASlowBroker, replacesADeadBroker)
 	spareKRaft.addSlow(retiresARunningBroker, movesThousandsOfPartitionsOfOneTopic)
-	spareZooKeeper.add(replacesASlowBroker)
-	spareZooKeeper.addSlow(replacesADeadBroker)
+	spareZooKeeper.addSlow(replacesASlowBroker, replacesADeadBroker)
 }
 
 func replacesASlowBroker(s *scene) {
