@@ -9,7 +9,7 @@ import (
 
 func init() {
 	kraft.add(deadBrokerStopsEverything, secondDeathHaltsTheRoll, frozenControllersWeakenThenLoseTheQuorum)
-	kraft.addSlow(strayControllerDoesNotCountTowardTheQuorum, killedQuorumIsCritical)
+	kraft.addSlow(strayControllerDoesNotCountTowardTheQuorum, killedQuorumIsCritical, justFrozenControllerNeverCounts)
 	zooKeeper.add(lostZooKeeperIsCritical)
 	zooKeeper.addSlow(deadBrokerStopsEverything)
 }
@@ -76,6 +76,18 @@ func strayControllerDoesNotCountTowardTheQuorum(s *scene) {
 	s.must(s.node(followers[0]).LeaveQuorum(s.Context()))
 	s.wantQuorumWithout(followers[0], followers[1], "lags by")
 	s.wantRestarts(followers[0])
+}
+
+// justFrozenControllerNeverCounts repeats itself because the leader may or may not be holding a fetch of the victim.
+func justFrozenControllerNeverCounts(s *scene) {
+	for range 8 {
+		followers := s.followerControllers()
+		s.must(s.node(followers[0]).Freeze())
+		s.health("can-stop", arg(followers[1]), "--allow-degraded").wantStatus(1).wantText("the controller quorum would be lost")
+		s.must(s.node(followers[0]).Thaw())
+		s.health("wait", "--check-count", "3", "--check-interval", "300ms").wantStatus(0)
+		s.health("can-stop", arg(s.followerControllers()[0])).wantStatus(0)
+	}
 }
 
 func killedQuorumIsCritical(s *scene) {

@@ -16,7 +16,11 @@ import (
 	"kafkaops/internal/cluster"
 )
 
-const defaultFetchTimeout = 2 * time.Second
+const (
+	defaultFetchTimeout = 2 * time.Second
+	// longestFetchWait is how long the leader holds a voter's fetch when there is nothing new.
+	longestFetchWait = 500 * time.Millisecond
+)
 
 type voterState = kmsg.DescribeQuorumResponseTopicPartitionReplicaState
 
@@ -32,13 +36,17 @@ type quorum struct {
 
 // describeQuorum asks the quorum's leader, through a broker. A voter that has just been killed
 // looks caught up for two seconds, and controllers' own ports are often closed to operators.
-// So with prove, it asks again until each voter has fetched since the first answer.
+// So with prove, it asks again until each voter has sent a fetch since the first answer.
 func describeQuorum(ctx context.Context, through line, prove bool) (quorum, error) {
 	q, err := askQuorum(ctx, through)
 	if err != nil || !prove || len(q.voters) == 1 {
 		return q, err
 	}
-	askedAt := q.now()
+	if q.now() < 0 {
+		return q, nil
+	}
+	// The leader stamps a held fetch again when it answers it, even if its sender has died meanwhile.
+	askedAt := q.now() + longestFetchWait.Milliseconds()
 	q.askedAt = askedAt
 	err = await.Until(ctx, defaultFetchTimeout, func() (await.Outcome, error) {
 		if q, err = askQuorum(ctx, through); err != nil {
