@@ -46,6 +46,11 @@ func (h Host) look(ctx context.Context, line string) (string, error) {
 	return output(result, err)
 }
 
+func (h Host) lookAsLogin(ctx context.Context, line string) (string, error) {
+	h.Target.NoSudo = true
+	return h.look(ctx, line)
+}
+
 func output(result host.Result, err error) (string, error) {
 	switch {
 	case err != nil:

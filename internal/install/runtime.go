@@ -1,0 +1,63 @@
+package install
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"kafkaops/internal/release"
+)
+
+// Running returns the release whose jar the process has open, or zero where the host does not show it.
+// Unlike the class path, an open file tells what was behind the install link at the start.
+func (h Host) Running(ctx context.Context, p *Process) release.Version {
+	listing, _ := h.look(ctx, "ls -l /proc/"+shellescape.Quote(p.PID)+"/fd/ 2>/dev/null | grep '/kafka_2'")
+	version, _ := onlyVersion(strings.Fields(listing))
+	return version
+}
+
+var javaVersion = regexp.MustCompile(`version "(?:1\.)?(\d+)`)
+
+// Java returns the major version of the process's Java, which need not be the login's, or zero.
+func (h Host) Java(ctx context.Context, p *Process) int {
+	java := p.Java
+	if exe, err := h.look(ctx, "readlink /proc/"+shellescape.Quote(p.PID)+"/exe"); err == nil {
+		java = strings.TrimSuffix(strings.TrimSpace(exe), " (deleted)")
+	}
+	if !path.IsAbs(java) {
+		return 0
+	}
+	// Never through sudo: the path is the process's word.
+	banner, _ := h.lookAsLogin(ctx, shellescape.Quote(java)+" -version 2>&1")
+	major := 0
+	if found := javaVersion.FindStringSubmatch(banner); found != nil {
+		major, _ = strconv.Atoi(found[1])
+	}
+	return major
+}
+
+// Root returns the folder that the process was started from, as its class path names it.
+func (p *Process) Root() string {
+	for _, folder := range p.JarFolders {
+		for _, layout := range JarFolders("/") {
+			if root, found := strings.CutSuffix(path.Clean(folder), layout); found && path.IsAbs(root) {
+				return root
+			}
+		}
+	}
+	return ""
+}
+
+// FreeBytes returns the room on the volume of a folder.
+func (h Host) FreeBytes(ctx context.Context, folder string) (int64, error) {
+	report, err := h.look(ctx, "df -Pk -- "+shellescape.Quote(folder)+" | awk 'NR == 2 { print $4 }'")
+	if err != nil {
+		return 0, err
+	}
+	kilobytes, err := strconv.ParseInt(strings.TrimSpace(report), 10, 64)
+	return kilobytes << 10, err
+}
