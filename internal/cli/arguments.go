@@ -38,6 +38,10 @@ func isOneOf(word string, choices ...string) bool {
 	return slices.Contains(choices, strings.ToLower(word))
 }
 
+func (a Arity) alsoTakes(word string) bool {
+	return a == NumberWords && numberList.MatchString(word) || a == PlainWords && !looksLikeFlag(word)
+}
+
 // order sorts the typed words into flags, operands and the rest.
 func order(typed []string, flags flagList) arguments {
 	var args arguments
@@ -94,7 +98,7 @@ func (a *arguments) takeFlag(word string, following []string, flags flagList) []
 		return following
 	}
 	a.settings = append(a.settings, setting{flag.Name, value})
-	for flag.Value.Arity == NumberWords && len(following) > 0 && numberList.MatchString(following[0]) {
+	for len(following) > 0 && flag.Value.Arity.alsoTakes(following[0]) {
 		if strings.Trim(following[0], ", ") != "" {
 			a.settings = append(a.settings, setting{flag.Name, following[0]})
 		}

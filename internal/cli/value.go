@@ -26,6 +26,8 @@ const (
 	BoolWord
 	// NumberWords is a flag that needs a value and takes the numbers that follow it too.
 	NumberWords
+	// PlainWords is a flag that needs a value and takes every word up to the next flag.
+	PlainWords
 )
 
 // Value parses a flag's or an operand's text into a variable. Make one with [Bool], [String] and their like.
@@ -77,6 +79,14 @@ func parseBool(text string) (bool, error) {
 // String is any text that is not blank.
 func String(dst *string) Value {
 	return Value{Arg: "TEXT", Default: *dst, set: parsed(dst, func(text string) (string, error) { return text, nil })}
+}
+
+// Words collects names, split at commas and spaces. It is for a command without operands.
+func Words(dst *[]string) Value {
+	return Value{Arity: PlainWords, Arg: "NAME...", set: func(text string) error {
+		*dst = append(*dst, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
+		return nil
+	}}
 }
 
 // Strings collects a repeated flag, in place of the default. Commas are kept.

@@ -64,6 +64,11 @@ type Node struct {
 	// Following says that the voter leads the quorum or keeps up with its leader.
 	Following bool
 	Lag       VoterLag
+	// QuorumAddress is a voter's controller listener.
+	QuorumAddress string
+
+	// Stale says that the broker is down, holds nothing, and is known only from a registration that it left behind.
+	Stale bool
 }
 
 // VoterLag is how far a voter trails the quorum's leader.

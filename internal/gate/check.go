@@ -39,7 +39,7 @@ func (b Baseline) excuses(s *cluster.Snapshot, p *cluster.Partition) bool {
 func Check(s *cluster.Snapshot, policy Policy, baseline Baseline) Risks {
 	risks := Unreliable(s)
 	for _, finding := range health.NodeFindings(s) {
-		if !baseline.unhealthy.Has(finding.Node) {
+		if !baseline.unhealthy.Has(finding.Node) && finding.Kind != health.StaleBroker {
 			risks = append(risks, Risk{Rule: NodeUnhealthy, Reason: finding.Message})
 		}
 	}

@@ -26,7 +26,7 @@ func (t Turn) String() string {
 		"has an offline log folder, so it goes before the brokers that cover for it",
 		"not a controller",
 		"follower controller, before the active one",
-		"active controller, last so that control moves only once",
+		"active controller, after the others so that control moves only once",
 	}[t]
 }
 
@@ -44,6 +44,12 @@ func TurnOf(s *cluster.Snapshot, id cluster.NodeID) Turn {
 	default:
 		return PlainBroker
 	}
+}
+
+// ControllersFirst moves the waves that have a voter to the front, which is the order of an upgrade.
+func ControllersFirst(s *cluster.Snapshot, waves []cluster.NodeIDs) []cluster.NodeIDs {
+	hasVoter := func(wave cluster.NodeIDs) bool { return slices.ContainsFunc(wave, s.Voters().Has) }
+	return slices.Concat(slices.DeleteFunc(slices.Clone(waves), func(wave cluster.NodeIDs) bool { return !hasVoter(wave) }), slices.DeleteFunc(slices.Clone(waves), hasVoter))
 }
 
 // Order sorts nodes by turn, then by id.

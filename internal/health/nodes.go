@@ -14,6 +14,7 @@ type Kind string
 // The kinds of finding.
 const (
 	NodeDown      Kind = "node-down"
+	StaleBroker   Kind = "stale-registration"
 	NodeSilent    Kind = "node-not-answering"
 	VoterBehind   Kind = "controller-not-following"
 	LogDirOffline Kind = "log-dir-offline"
@@ -57,6 +58,8 @@ func NodeFindings(s *cluster.Snapshot) []Finding {
 			findings = append(findings, Finding{Kind: kind, Status: Warning, Node: node.ID, Message: message})
 		}
 		switch {
+		case node.Stale:
+			add(StaleBroker, "is down and holds nothing, but is still registered: start it, or unregister it")
 		case node.Broker && !node.Listed:
 			add(NodeDown, "is down")
 		case node.Broker && !node.Answers:

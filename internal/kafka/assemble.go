@@ -76,9 +76,6 @@ func (c *Client) nodes(r *reading, partitions []cluster.Partition, probed map[cl
 			brokers[id] = cmp.Or(r.registered[id], at)
 		}
 	}
-	for id := range r.registered {
-		addBroker(id)
-	}
 	for i := range partitions {
 		for _, id := range partitions[i].Replicas {
 			addBroker(id)
@@ -102,6 +99,14 @@ func (c *Client) nodes(r *reading, partitions []cluster.Partition, probed map[cl
 	}
 
 	nodes := voters
+	for id := range r.registered {
+		if _, known := brokers[id]; !known {
+			addBroker(id)
+			if !nodes[id].Voter {
+				nodes[id] = cluster.Node{Stale: true}
+			}
+		}
+	}
 	for id, at := range brokers {
 		node := nodes[id]
 		node.ID, node.Broker, node.Host, node.Rack = id, true, cmp.Or(at.host, node.Host), at.rack

@@ -25,7 +25,7 @@ type quorum struct {
 	leader        cluster.NodeID
 	highWatermark int64
 	voters        map[cluster.NodeID]voterState
-	hosts         map[cluster.NodeID]string
+	addresses     map[cluster.NodeID]string
 	// askedAt, when set, is the time after which a voter must have fetched to count.
 	askedAt int64
 }
@@ -76,14 +76,14 @@ func askQuorum(ctx context.Context, through line) (quorum, error) {
 	if err := codeError(log.ErrorCode, log.ErrorMessage); err != nil {
 		return quorum{}, err
 	}
-	q := quorum{leader: cluster.NodeID(log.LeaderID), highWatermark: log.HighWatermark, voters: map[cluster.NodeID]voterState{}, hosts: map[cluster.NodeID]string{}}
+	q := quorum{leader: cluster.NodeID(log.LeaderID), highWatermark: log.HighWatermark, voters: map[cluster.NodeID]voterState{}, addresses: map[cluster.NodeID]string{}}
 	for _, voter := range log.CurrentVoters {
 		q.voters[cluster.NodeID(voter.ReplicaID)] = voter
 	}
 	for _, node := range resp.Nodes {
 		reachable := func(l kmsg.DescribeQuorumResponseNodeListener) bool { return !net.ParseIP(l.Host).IsUnspecified() }
 		if i := slices.IndexFunc(node.Listeners, reachable); i >= 0 {
-			q.hosts[cluster.NodeID(node.NodeID)] = node.Listeners[i].Host
+			q.addresses[cluster.NodeID(node.NodeID)] = endpoint{host: node.Listeners[i].Host, port: int32(node.Listeners[i].Port)}.address()
 		}
 	}
 	return q, nil
@@ -97,12 +97,12 @@ func (q quorum) now() int64 { return q.voters[q.leader].LastCaughtUpTimestamp }
 func (q quorum) judge(configured quorumSettings) map[cluster.NodeID]cluster.Node {
 	nodes := map[cluster.NodeID]cluster.Node{}
 	if len(q.voters) == 0 {
-		for id, host := range configured.hosts {
-			nodes[id] = cluster.Node{ID: id, Voter: true, Host: host}
+		for id, address := range configured.addresses {
+			nodes[id] = voterAt(id, address)
 		}
 	}
 	for id, voter := range q.voters {
-		node := cluster.Node{ID: id, Voter: true, Host: cmp.Or(q.hosts[id], configured.hosts[id])}
+		node := voterAt(id, cmp.Or(q.addresses[id], configured.addresses[id]))
 		node.Lag.Records = max(0, q.voters[q.leader].LogEndOffset-voter.LogEndOffset)
 		switch {
 		case id == q.leader:
@@ -118,20 +118,25 @@ func (q quorum) judge(configured quorumSettings) map[cluster.NodeID]cluster.Node
 	return nodes
 }
 
+func voterAt(id cluster.NodeID, address string) cluster.Node {
+	host, _, _ := net.SplitHostPort(address) // an address that is not known gives no host
+	return cluster.Node{ID: id, Voter: true, Host: host, QuorumAddress: address}
+}
+
 // quorumSettings is what a broker's own settings say about the controllers.
 type quorumSettings struct {
-	hosts        map[cluster.NodeID]string
+	addresses    map[cluster.NodeID]string
 	fetchTimeout time.Duration
 }
 
 // parseQuorumSettings reads "1@host:9093,2@host:9093", which the broker has validated.
 func parseQuorumSettings(voters, fetchTimeoutMillis string) quorumSettings {
 	millis, _ := strconv.Atoi(fetchTimeoutMillis)
-	settings := quorumSettings{hosts: map[cluster.NodeID]string{}, fetchTimeout: time.Duration(millis) * time.Millisecond}
+	settings := quorumSettings{addresses: map[cluster.NodeID]string{}, fetchTimeout: time.Duration(millis) * time.Millisecond}
 	for voter := range strings.SplitSeq(voters, ",") {
 		idText, address, _ := strings.Cut(strings.TrimSpace(voter), "@")
 		if id, err := strconv.ParseInt(idText, 10, 32); err == nil {
-			settings.hosts[cluster.NodeID(id)], _, _ = net.SplitHostPort(address)
+			settings.addresses[cluster.NodeID(id)] = address
 		}
 	}
 	return settings

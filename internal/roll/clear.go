@@ -134,7 +134,7 @@ func (r *Roller) judge(ctx context.Context, q *queue) (clearance, gate.Risks, er
 		before.nodeLived = before.nodeLived || node.Up()
 		cleared.before[id] = before
 	}
-	risks = gate.CanStop(s, r.Policy, idsOf(cleared.wave)...)
+	risks = gate.CanStop(s, r.Policy, r.gated(idsOf(cleared.wave))...)
 	if r.Policy.AllowDegraded && !risks.ClusterUnhealthy() {
 		// What was broken at the start is allowed, but nothing that has broken since.
 		risks = append(gate.Check(s, r.Policy, r.watch.Baseline), risks...)

@@ -91,6 +91,9 @@ func (h History) snapshot() *cluster.Snapshot {
 func newRound(number int, plan *Plan) Round {
 	round := Round{Number: number, Selected: slices.Concat(plan.Waves...)}
 	for _, node := range plan.Snapshot.Nodes {
+		if node.Stale {
+			continue
+		}
 		round.Members = append(round.Members, Member{node.ID, node.Host, node.Broker, node.Voter, node.Up()})
 	}
 	return round

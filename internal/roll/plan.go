@@ -69,14 +69,20 @@ func (r *Roller) plan(ctx context.Context, patient bool) (*Plan, error) {
 	}
 
 	for _, node := range nodes {
+		if r.FullOutage {
+			node.machine = "every host"
+		}
 		plan.Nodes[node.ID] = node
 	}
 	units := unitIDs(unitsOf(plan.nodes(gate.Order(s, idsOf(nodes)))))
 	plan.Waves = gate.Waves(s, units, r.Parallel)
+	if r.ControllersFirst {
+		plan.Waves = gate.ControllersFirst(s, plan.Waves)
+	}
 	for _, unit := range units {
 		// No later moment will be better for nodes that share a host than this healthy one.
 		if len(unit) > 1 || !patient && plan.Waves[0].Has(unit[0]) {
-			if risks := gate.CanStop(s, r.Policy, unit...); len(risks) > 0 {
+			if risks := gate.CanStop(s, r.Policy, r.gated(unit)...); len(risks) > 0 {
 				return nil, risks.Explain(fault.Refused, "cannot stop "+names(plan.nodes(unit)))
 			}
 		}
@@ -100,7 +106,7 @@ func (r *Roller) firstLook(ctx context.Context) (*cluster.Snapshot, error) {
 			WithHint("a broker that stops now cannot hand over its partitions; repair that first")
 	}
 	// Even a node with no replicas must not vanish unnoticed from here on.
-	r.watch.Expect = s.AllNodes()
+	r.watch.Expect = s.NodeIDs(func(n cluster.Node) bool { return !n.Stale })
 	if r.Policy.AllowDegraded {
 		r.watch.Baseline = gate.NewBaseline(s)
 	}
@@ -120,10 +126,18 @@ func (r *Roller) choose(s *cluster.Snapshot) (cluster.NodeIDs, error) {
 	if err != nil && len(s.Gaps) == 0 {
 		return nil, err
 	}
-	if risks := gate.Blockers(s, r.Policy, ids); len(risks) > 0 {
+	if risks := gate.Blockers(s, r.Policy, r.gated(ids)); len(risks) > 0 {
 		return nil, refusal(risks, "cannot roll")
 	}
 	return ids, nil
+}
+
+// gated returns the nodes whose stop the gate is to play out. A full outage needs only a sound cluster to begin with.
+func (r *Roller) gated(ids cluster.NodeIDs) cluster.NodeIDs {
+	if r.FullOutage {
+		return nil
+	}
+	return ids
 }
 
 // survey returns a snapshot of a cluster that is fit to roll.
@@ -163,6 +177,9 @@ func (r *Roller) needing(ctx context.Context, nodes []Node) ([]Node, error) {
 }
 
 func (r *Roller) warn(s *cluster.Snapshot, ids cluster.NodeIDs) {
+	if stale := s.NodeIDs(func(n cluster.Node) bool { return n.Stale }).Without(ids...); len(stale) > 0 {
+		r.Events.Emit(operation.Warnf("%s is left out: it is down and holds nothing, but is still registered", stale))
+	}
 	var unclean []string
 	for _, id := range s.PartitionIDs(func(p *cluster.Partition) bool {
 		return s.Topics[p.Topic].UncleanElection && slices.ContainsFunc(p.Replicas, ids.Has)

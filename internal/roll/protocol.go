@@ -10,9 +10,6 @@ import (
 	"kafkaops/internal/release"
 )
 
-// ProtocolKey is the setting that pins a ZooKeeper-mode broker's protocol.
-const ProtocolKey = "inter.broker.protocol.version"
-
 // protocolAhead refuses to restart a ZooKeeper-mode broker if its host shows that it would come
 // back with a newer protocol. An unpinned broker takes its binary's newest, so after a package
 // update a plain restart would be a step that cannot be undone. It returns the protocol that the
@@ -41,23 +38,23 @@ func (r *Roller) protocolAhead(ctx context.Context, s *cluster.Snapshot, node No
 	if !current.Before(installed.Series()) {
 		return current, ctx.Err()
 	}
-	if next, err := machine.Settings(ctx, process); err == nil && next[ProtocolKey] != "" || err != nil && pinned {
+	if next, err := machine.Settings(ctx, process); err == nil && next[release.ProtocolKey] != "" || err != nil && pinned {
 		return current, ctx.Err()
 	}
 	return current, fault.New(fault.Refused, "restarting %s would raise its protocol from %s to %s for good: %s is installed, and %s is not pinned",
-		node, current, installed.Series(), installed, ProtocolKey).
+		node, current, installed.Series(), installed, release.ProtocolKey).
 		WithHint("pin it first with kafka-upgrade pin, or give --accept-protocol-bump")
 }
 
 func (r *Roller) protocolOf(ctx context.Context, node Node) (protocol release.Series, pinned bool, err error) {
-	settings, err := r.Cluster.BrokerSettings(ctx, node.ID, ProtocolKey)
+	settings, err := r.Cluster.BrokerSettings(ctx, node.ID, release.ProtocolKey)
 	if err != nil {
 		return protocol, false, err
 	}
-	if protocol, err = release.ParseSeries(settings[ProtocolKey].Value); err != nil {
-		return protocol, false, fmt.Errorf("%s: %w", ProtocolKey, err)
+	if protocol, err = release.ParseSeries(settings[release.ProtocolKey].Value); err != nil {
+		return protocol, false, fmt.Errorf("%s: %w", release.ProtocolKey, err)
 	}
-	return protocol, settings[ProtocolKey].Source != cluster.FromDefault, nil
+	return protocol, settings[release.ProtocolKey].Source != cluster.FromDefault, nil
 }
 
 // protocolKept halts the roll at the first broker that has come back with a newer protocol unasked.
@@ -69,6 +66,6 @@ func (r *Roller) protocolKept(ctx context.Context, node Node, before release.Ser
 	if err != nil || pinned || !before.Before(now) {
 		return err
 	}
-	return fault.New(fault.Failed, "it came back with protocol %s, where it had %s: its binaries were updated, and %s is not pinned", now, before, ProtocolKey).
-		WithHint("set %s=%s on every broker and restart this one, or give --accept-protocol-bump", ProtocolKey, before)
+	return fault.New(fault.Failed, "it came back with protocol %s, where it had %s: its binaries were updated, and %s is not pinned", now, before, release.ProtocolKey).
+		WithHint("set %s=%s on every broker and restart this one, or give --accept-protocol-bump", release.ProtocolKey, before)
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/release"
 	"kafkaops/internal/roll"
 	"kafkaops/internal/sim"
 )
@@ -34,7 +35,7 @@ func TestRaisedProtocolThatNoHostShowedHaltsAtTheFirstBroker(t *testing.T) {
 
 func TestUpdatedBrokerRollsIfItsProtocolCannotRise(t *testing.T) {
 	simulate(t, zooKeeper(), func(r *rig) {
-		r.sim.SetInstall(102, sim.Install{Series: "2.8", Properties: map[string]string{roll.ProtocolKey: "2.5"}})
+		r.sim.SetInstall(102, sim.Install{Series: "2.8", Properties: map[string]string{release.ProtocolKey: "2.5"}})
 		r.succeeds(102, 103, 101)
 	})
 	simulate(t, kraft(), func(r *rig) {

@@ -13,17 +13,22 @@ type queue struct {
 	waves []cluster.NodeIDs
 	done  cluster.NodeIDs
 	// limit is the most nodes to restart, or zero.
-	limit int
+	limit            int
+	controllersFirst bool
 }
 
 func (q *queue) next() []Node { return q.plan.nodes(q.waves[0]) }
 
 // rearrange reports whether the first wave had to change.
 func (q *queue) rearrange(s *cluster.Snapshot) bool {
+	// Control may have moved, and the active controller still goes last.
+	later := append(slices.Clone(q.waves[1:]), q.waves[0])
+	if q.controllersFirst {
+		later = gate.ControllersFirst(s, later)
+	}
 	switch ids := unitIDs(unitsOf(q.next())); {
-	case len(q.waves) > 1 && q.waves[0].Has(s.Controller):
-		// Control has moved, and the active controller still goes last.
-		q.waves = append(q.waves[1:], q.waves[0])
+	case q.waves[0].Has(s.Controller) && !later[0].Has(s.Controller):
+		q.waves = later
 		q.fit()
 	case !gate.Independent(s, ids):
 		// A new partition has replicas on two of them.

@@ -53,7 +53,7 @@ func (r *Roller) stopUnit(ctx context.Context, unit []Node, cleared clearance) (
 		return err
 	}
 	// A broker cannot hand over its partitions once the quorum has gone.
-	isLast := func(node Node) bool { return node.Voter && gate.QuorumPauses(cleared.snapshot) }
+	isLast := func(node Node) bool { return node.Voter && (r.FullOutage || gate.QuorumPauses(cleared.snapshot)) }
 	if err = each(slices.DeleteFunc(slices.Clone(unit), isLast), stop); err == nil {
 		err = each(slices.DeleteFunc(slices.Clone(unit), func(node Node) bool { return !isLast(node) }), stop)
 	}

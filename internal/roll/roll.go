@@ -64,6 +64,8 @@ type Roller struct {
 	// Reboot, if set, is the command that reboots a host while its nodes are down.
 	Reboot             string
 	AcceptProtocolBump bool
+	// ControllersFirst rolls the voters before the brokers. FullOutage stops every node at once, past the gate.
+	ControllersFirst, FullOutage bool
 
 	round      int
 	resumed    *resumption
@@ -88,7 +90,7 @@ func (r *Roller) Round() int { return r.round }
 // Run restarts the plan's nodes, wave by wave. However it ends, it has first tried to start
 // every node that it stopped.
 func (r *Roller) Run(ctx context.Context, plan *Plan) (Result, error) {
-	q := &queue{plan: plan, waves: slices.Clone(plan.Waves), limit: r.MaxNodes}
+	q := &queue{plan: plan, waves: slices.Clone(plan.Waves), limit: r.MaxNodes, controllersFirst: r.ControllersFirst}
 	err := r.beginRound(plan)
 	for err == nil && len(q.waves) > 0 && q.fit() {
 		r.Events.Emit(operation.Progress{Done: int64(len(q.done)), Total: int64(len(plan.Nodes))})

@@ -28,7 +28,7 @@ func (sel Selection) resolve(s *cluster.Snapshot) (cluster.NodeIDs, error) {
 		}
 	}
 	ids := s.NodeIDs(func(node cluster.Node) bool {
-		return (len(sel.Only) == 0 || sel.Only.Has(node.ID)) && !sel.Exclude.Has(node.ID) && (sel.Role == "" || node.Has(sel.Role))
+		return (len(sel.Only) == 0 && !node.Stale || sel.Only.Has(node.ID)) && !sel.Exclude.Has(node.ID) && (sel.Role == "" || node.Has(sel.Role))
 	})
 	if sel.SkipControllerLast && ids.Has(s.Controller) {
 		ids = append(ids.Without(s.Controller), s.Controller)

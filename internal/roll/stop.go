@@ -107,7 +107,9 @@ func (r *Roller) lookAtDeparture(ctx context.Context, node Node, cleared clearan
 	quorumDown := node.Voter && gate.QuorumPauses(s)
 	alone := len(s.NodeIDs(func(n cluster.Node) bool { return n.Serving() && n.ID != node.ID })) == 0
 	switch {
-	case quorumDown || alone:
+	case r.FullOutage && !node.Broker:
+		presence = cluster.Presence{} // the brokers, through which it is seen, have gone first
+	case quorumDown || alone || r.FullOutage:
 		presence.Listed = false
 	case err != nil && node.Broker:
 		presence.Listed = true

@@ -10,7 +10,7 @@ import (
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/host"
-	"kafkaops/internal/roll"
+	"kafkaops/internal/release"
 )
 
 // Install is what lies on a node's disk. It takes effect at the next start.
@@ -45,7 +45,7 @@ func (c *Cluster) BrokerSettings(ctx context.Context, id cluster.NodeID, keys ..
 			settings[key] = cluster.Setting{Hidden: true}
 		case inFile:
 			settings[key] = cluster.Setting{Value: value, Source: cluster.FromFile}
-		case key == roll.ProtocolKey:
+		case key == release.ProtocolKey:
 			settings[key] = cluster.Setting{Value: n.loaded.series() + "-IV0", Source: cluster.FromDefault}
 		}
 	}
