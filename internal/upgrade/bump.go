@@ -1,0 +1,98 @@
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/release"
+)
+
+func (s *Survey) requireSwapped() error {
+	if s.Position() != Swapping {
+		return nil
+	}
+	return refuse("the nodes do not all run the same release").WithHint("finish kafka-upgrade swap first; kafka-upgrade status shows each node")
+}
+
+// BumpProtocol makes the cluster use all that its binaries can, which cannot be undone.
+func (u *Upgrader) BumpProtocol(ctx context.Context, dynamicQuorum bool) (Outcome, error) {
+	s, err := u.surveyForFiles(ctx)
+	if err == nil {
+		err = s.requireSwapped()
+	}
+	switch {
+	case err != nil:
+		return Outcome{}, err
+	case !s.zooKeeper():
+		return u.finalize(ctx, s, dynamicQuorum)
+	case dynamicQuorum:
+		return Outcome{}, refuse("--dynamic-quorum is for KRaft, and this cluster is in ZooKeeper mode")
+	}
+	_, binary := s.span(binaryOf)
+	behind := s.where(func(n *Node) bool { return n.Protocol.Before(binary) })
+	if format, _ := s.span(formatOf); len(behind) > 0 && format.Before(release.FormatV2) && !binary.Before(release.FormatIgnored) {
+		if err := u.awaitClients("protocol "+binary.String(), "also raises the message format, which consumers older than 0.11 cannot read without conversion"); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return u.raise(ctx, BumpProtocol, behind, release.ProtocolKey, binary)
+}
+
+// BumpFormat raises the message format to the protocol's.
+func (u *Upgrader) BumpFormat(ctx context.Context) (Outcome, error) {
+	s, err := u.surveyForFiles(ctx)
+	if err == nil {
+		err = s.requireFinal()
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	protocol, _ := s.span(protocolOf)
+	if !s.zooKeeper() || !protocol.Before(release.FormatIgnored) {
+		return skipped(BumpFormat, "nothing to do: in KRaft mode, and from protocol 3.0 on, brokers always write the newest format")
+	}
+	behind := s.where(func(n *Node) bool { return n.Format.Before(protocol) })
+	if len(behind) > 0 {
+		if err := u.awaitClients("a new message format", "makes brokers convert records for older consumers"); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return u.raise(ctx, BumpFormat, behind, release.FormatKey, protocol)
+}
+
+// requireFinal refuses a stage that comes after bump-protocol.
+func (s *Survey) requireFinal() error {
+	if position := s.Position(); position == Swapped || position == BumpingProtocol {
+		return refuse("the protocol has not been raised on every node").WithHint("run kafka-upgrade bump-protocol first")
+	}
+	return s.requireSwapped()
+}
+
+// raise rolls the brokers that are behind, and edits each one's file just before its stop.
+func (u *Upgrader) raise(ctx context.Context, stage Stage, behind []*Node, key string, to release.Series) (Outcome, error) {
+	p := stagePlan{
+		order: order{Stage: stage, Mode: cluster.ZooKeeper, Settings: map[cluster.NodeID]map[string]string{}},
+		nodes: behind, edits: true, done: fmt.Sprintf("every broker has %s=%s", key, to),
+	}
+	if len(behind) == 0 {
+		return skipped(stage, p.done)
+	}
+	for _, node := range behind {
+		p.Settings[node.ID] = map[string]string{key: to.String()}
+		if key == release.FormatKey && node.Protocol.Pinned {
+			p.Settings[node.ID][release.ProtocolKey] = node.Protocol.Text
+		}
+	}
+	// A restart would start whatever is installed, and an older binary does not know the new value.
+	if at := slices.IndexFunc(behind, func(n *Node) bool { return !n.Installed.IsZero() && n.Installed.Series() != n.Series }); at >= 0 {
+		return Outcome{}, refuse("%s runs Kafka %s, and has %s installed", behind[at], behind[at].Series, behind[at].Installed).WithHint("finish kafka-upgrade swap or rollback first")
+	}
+	var err error
+	if p.actions, err = u.checkEdits(ctx, behind, func(n *Node) map[string]string { return p.Settings[n.ID] }); err != nil {
+		return Outcome{}, err
+	}
+	p.actions = append(p.actions, fmt.Sprintf("restart %s with %s=%s", idsOf(behind), key, to))
+	return u.carryOut(ctx, p)
+}

@@ -1,0 +1,142 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/propfile"
+	"kafkaops/internal/release"
+)
+
+// Edited says that a node's properties file was changed.
+type Edited struct {
+	Node cluster.NodeID    `json:"node"`
+	File string            `json:"file"`
+	Set  map[string]string `json:"set"`
+}
+
+// Name implements operation.Event.
+func (Edited) Name() string { return "edited" }
+
+func (e Edited) String() string {
+	return fmt.Sprintf("broker %s: set %s in %s", e.Node, strings.Join(lines(e.Set), " and "), e.File)
+}
+
+func lines(settings map[string]string) []string {
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		lines = append(lines, key+"="+settings[key])
+	}
+	return lines
+}
+
+func (u *Upgrader) readProperties(ctx context.Context, node *Node) (*propfile.File, error) {
+	if !path.IsAbs(node.Properties) {
+		return nil, fault.New(fault.Usage, "its properties file is not known as an absolute path").WithHint("name it with --server-properties")
+	}
+	return u.hostOf(node.Node).ReadProperties(ctx, node.Properties)
+}
+
+// nextSettings returns what the node would be started with now. It reads the file each time, since
+// something else may own it.
+func (u *Upgrader) nextSettings(ctx context.Context, node *Node) (map[string]string, error) {
+	file, err := u.readProperties(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	settings := file.Values()
+	if p := node.Process; p != nil {
+		maps.Copy(settings, p.Overrides)
+		// Two names can lead to one file, so it is the contents that are compared.
+		if path.IsAbs(p.Properties) && p.Properties != node.Properties {
+			if other, err := u.hostOf(node.Node).ReadProperties(ctx, p.Properties); err == nil && other.String() != file.String() {
+				return nil, refuse("its service reads %s, not %s", p.Properties, node.Properties).WithHint("name that file with --server-properties")
+			}
+		}
+	}
+	return settings, nil
+}
+
+func sameSeries(a, b string) bool {
+	first, err := release.ParseSeries(a)
+	second, _ := release.ParseSeries(b)
+	return err == nil && first == second
+}
+
+// lacking returns those of wanted that the node would not start with, and refuses if no edit could change that.
+func (u *Upgrader) lacking(ctx context.Context, node *Node, wanted map[string]string) (map[string]string, error) {
+	settings, err := u.nextSettings(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	lacking := maps.Clone(wanted)
+	maps.DeleteFunc(lacking, func(key, value string) bool { return sameSeries(settings[key], value) })
+	for key := range lacking {
+		if node.Process != nil && node.Process.Overrides[key] != "" {
+			return nil, refuse("its service has --override %s=%s, which beats the file", key, node.Process.Overrides[key]).
+				WithHint("move that setting into the file, and restart the broker")
+		}
+	}
+	return lacking, nil
+}
+
+// checkEdits finds, before any change, whether these nodes' files can be made to hold what is wanted.
+func (u *Upgrader) checkEdits(ctx context.Context, nodes []*Node, wanted func(*Node) map[string]string) (edits []string, err error) {
+	found := make([][]string, len(nodes))
+	if err := forEach(nodes, func(node *Node) error {
+		lacking, err := u.lacking(ctx, node, wanted(node))
+		if err != nil || len(lacking) == 0 {
+			return err
+		}
+		for _, line := range lines(lacking) {
+			at := slices.Index(nodes, node)
+			found[at] = append(found[at], fmt.Sprintf("%s:%s: %s", node.Where(), node.Properties, line))
+		}
+		if u.NoEdit {
+			return nil
+		}
+		return u.hostOf(node.Node).CheckWritable(ctx, node.Properties)
+	}); err != nil {
+		return nil, err
+	}
+	if edits = slices.Concat(found...); u.NoEdit && len(edits) > 0 {
+		return nil, refuse("--no-edit changes no file, and these lines are not there yet").WithDetails(edits...).WithHint("set them, and run this again")
+	}
+	return edits, nil
+}
+
+// ensure makes a node's file hold what is wanted, or with edit false, only insists that it does.
+func (u *Upgrader) ensure(ctx context.Context, node *Node, wanted map[string]string, edit bool) error {
+	lacking, err := u.lacking(ctx, node, wanted)
+	if err != nil || len(lacking) == 0 {
+		return err
+	}
+	if !edit {
+		return refuse("%s on %s does not have %s", node.Properties, node.Where(), strings.Join(lines(lacking), " and ")).
+			WithHint("if Ansible or Puppet owns the file, set it there")
+	}
+	file, err := u.readProperties(ctx, node)
+	if err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(lacking)) {
+		file = file.Set(key, lacking[key])
+	}
+	edited := Edited{node.ID, node.Properties, lacking}
+	if err := cmp.Or(u.Guard.Held(ctx), u.Guard.Record(edited)); err != nil {
+		return err
+	}
+	u.changed = true
+	if err := u.hostOf(node.Node).WriteProperties(context.WithoutCancel(ctx), node.Properties, file); err != nil {
+		return err
+	}
+	u.Events.Emit(edited)
+	return u.ensure(ctx, node, wanted, false)
+}

@@ -1,0 +1,198 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/gate"
+	"kafkaops/internal/operation"
+	"kafkaops/internal/release"
+	"kafkaops/internal/words"
+)
+
+const (
+	minISRKey = "min.insync.replicas"
+	// spreadLimit is how long every broker gets to hear of a change from the controller.
+	spreadLimit = time.Minute
+)
+
+// finalize raises a KRaft cluster's features.
+func (u *Upgrader) finalize(ctx context.Context, s *Survey, dynamicQuorum bool) (Outcome, error) {
+	if _, binary := s.span(binaryOf); dynamicQuorum && !binary.IsZero() && binary.Before(release.DynamicQuorum) {
+		return Outcome{}, refuse("a static quorum can become dynamic only from Kafka %s on", release.DynamicQuorum)
+	}
+	raise := s.unfinalized(dynamicQuorum)
+	if len(raise) == 0 {
+		return skipped(BumpProtocol, "the features are final: "+DescribeLevels(s.Finalized))
+	}
+	if err := u.checkControllers(ctx, s); err != nil {
+		return Outcome{}, err
+	}
+	if risks := gate.Check(s.Snapshot, u.Policy, gate.Baseline{}); len(risks) > 0 && !u.Policy.AllowDegraded {
+		return Outcome{}, risks.Explain(fault.Refused, "swapped, not finalised: the cluster is not healthy")
+	}
+	if err := u.Cluster.RaiseFeatures(ctx, raise, true); err != nil {
+		return Outcome{}, notFinalised(err)
+	}
+	p := stagePlan{order: order{Stage: BumpProtocol, Mode: cluster.KRaft}, done: "finalised " + DescribeLevels(raise)}
+	minISR := ""
+	if raise[release.EligibleLeaders] > 0 {
+		var err error
+		if minISR, err = u.minISRToKeep(ctx, s); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if minISR != "" {
+		p.actions = append(p.actions, fmt.Sprintf("set %s=%s for the whole cluster, or the controller would set its own", minISRKey, minISR))
+	}
+	p.actions = append(p.actions, "finalise "+DescribeLevels(raise))
+	p.prepare = func(ctx context.Context) error { return u.raiseFeatures(ctx, s, raise, minISR) }
+	return u.carryOut(ctx, p)
+}
+
+func notFinalised(err error) error {
+	refusal := fault.Of(fmt.Errorf("swapped, not finalised: %w", err))
+	if refusal.Hint == "" {
+		refusal.Hint = "if it names a node that is gone for good, unregister that node (kafka-cluster unregister --id N) and run this again"
+	}
+	return refusal
+}
+
+// checkControllers makes sure of each voter's release where the active controller does not.
+func (u *Upgrader) checkControllers(ctx context.Context, s *Survey) error {
+	if s.Finalized[release.MetadataVersion] >= release.PeersChecked {
+		return nil
+	}
+	if err := forEach(s.where(func(n *Node) bool { return n.Series.IsZero() }), func(node *Node) error {
+		if err := u.visit(ctx, node); err != nil || !node.Series.IsZero() {
+			return err
+		}
+		return refuse("its release cannot be told, and at this metadata.version Kafka does not check it")
+	}); err != nil {
+		return err
+	}
+	return s.requireSwapped()
+}
+
+// minISRToKeep returns the cluster-wide min ISR to set, or "" if it is set. With eligible leader replicas
+// on, the controller makes its own value the cluster's, which beats every broker's file.
+func (u *Upgrader) minISRToKeep(ctx context.Context, s *Survey) (string, error) {
+	values := map[string]cluster.NodeIDs{}
+	clusterWide := true
+	for _, node := range s.where(func(n *Node) bool { return n.Broker }) {
+		settings, err := u.Cluster.BrokerSettings(ctx, node.ID, minISRKey)
+		if err != nil {
+			return "", err
+		}
+		setting := settings[minISRKey]
+		shared, _ := setting.From(cluster.FromCluster)
+		values[setting.Value], clusterWide = append(values[setting.Value], node.ID), clusterWide && shared == setting.Value
+	}
+	distinct := slices.Sorted(maps.Keys(values))
+	if len(distinct) > 1 {
+		refusal := refuse("swapped, not finalised: the brokers differ in %s, and finalising makes it one value", minISRKey).
+			WithHint("choose it with: kafka-configs --alter --entity-type brokers --entity-default --add-config %s=N", minISRKey)
+		for _, value := range distinct {
+			refusal = refusal.WithDetails(fmt.Sprintf("%s on %s", value, values[value]))
+		}
+		return "", refusal
+	}
+	if clusterWide {
+		return "", nil
+	}
+	return distinct[0], nil
+}
+
+func (u *Upgrader) raiseFeatures(ctx context.Context, s *Survey, raise release.Levels, minISR string) error {
+	// The operator may have sat at the prompt, so the values to keep are read now.
+	before, err := u.Cluster.Observe(ctx, cluster.Query{})
+	if err == nil {
+		err = u.Guard.Held(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if minISR != "" {
+		if now, err := u.minISRToKeep(ctx, s); err != nil || now != minISR && now != "" {
+			return errors.Join(err, refuse("%s has changed since the check", minISRKey))
+		}
+		u.changed = true
+		if err := u.Cluster.AlterCluster(ctx, cluster.Changes{minISRKey: minISR}); err != nil {
+			return err
+		}
+		if err := u.awaitBrokers(ctx, s, "the cluster-wide min ISR", func(node *Node) bool {
+			settings, _ := u.Cluster.BrokerSettings(ctx, node.ID, minISRKey)
+			shared, _ := settings[minISRKey].From(cluster.FromCluster)
+			return shared == minISR
+		}); err != nil {
+			return err
+		}
+	}
+	u.changed = true
+	if err := u.Cluster.RaiseFeatures(ctx, raise, false); err != nil {
+		return fault.Of(err).WithDetails("kafka-upgrade status shows whether it took effect")
+	}
+	if err := u.awaitBrokers(ctx, s, "the new levels", func(node *Node) bool {
+		_, finalized, _ := u.Cluster.Features(ctx, node.Node.Node)
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(raise)), func(f release.Feature) bool { return finalized[f] < raise[f] })
+	}); err != nil {
+		return err
+	}
+	if raise[release.QuorumVersion] > 0 {
+		u.Events.Emit(operation.Warnf("the quorum is dynamic now: replace controller.quorum.voters with controller.quorum.bootstrap.servers in every file"))
+	}
+	return u.proveMinISR(ctx, before)
+}
+
+func (u *Upgrader) awaitBrokers(ctx context.Context, s *Survey, what string, shows func(*Node) bool) error {
+	var lagging []*Node
+	err := await.Until(ctx, spreadLimit, func() (await.Outcome, error) {
+		if lagging = s.where(func(n *Node) bool { return n.Broker && !shows(n) }); len(lagging) == 0 {
+			return await.Reached, nil
+		}
+		u.Events.Emit(operation.Waiting{For: "every broker to show " + what, Detail: idsOf(lagging).String()})
+		return await.Stuck, nil
+	})
+	if errors.Is(err, await.ErrStalled) {
+		return fault.New(fault.Failed, "%s does not show %s", idsOf(lagging), what)
+	}
+	return err
+}
+
+func (u *Upgrader) proveMinISR(ctx context.Context, before *cluster.Snapshot) error {
+	after, err := u.Cluster.Observe(ctx, cluster.Query{})
+	if err != nil {
+		return err
+	}
+	if risks := slices.Concat(gate.Unreliable(before), gate.Unreliable(after)); len(risks) > 0 {
+		return risks.Explain(fault.Failed, "finalised, but it cannot be proved that each topic kept its min ISR")
+	}
+	var changed []string
+	for _, p := range after.Partitions {
+		if was := before.Partition(p.PartitionID); was != nil && was.MinISR != p.MinISR {
+			changed = append(changed, fmt.Sprintf("%s (%d to %d)", p.Topic, was.MinISR, p.MinISR))
+		}
+	}
+	if changed = slices.Compact(changed); len(changed) > 0 {
+		return fault.New(fault.Failed, "finalised, but min ISR has changed for %s", words.Count(len(changed), "topic")).WithDetails(words.Some(changed, 10)).
+			WithHint("restore it with: kafka-configs --alter --entity-type brokers --entity-default --add-config %s=N", minISRKey)
+	}
+	return nil
+}
+
+// DescribeLevels gives "a=1, b=2".
+func DescribeLevels(levels release.Levels) string {
+	var parts []string
+	for _, feature := range slices.Sorted(maps.Keys(levels)) {
+		parts = append(parts, fmt.Sprintf("%s=%d", feature, levels[feature]))
+	}
+	return strings.Join(parts, ", ")
+}
