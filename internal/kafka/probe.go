@@ -31,7 +31,7 @@ type probes struct {
 	answered []line
 }
 
-func (c *Client) startProbes(ctx context.Context, entry roster, avoid cluster.NodeIDs) *probes {
+func (c *Client) startProbes(ctx context.Context, entry roster, greeted *greetings, avoid cluster.NodeIDs) *probes {
 	ps := &probes{results: map[cluster.NodeID]probe{}}
 	for _, id := range avoid {
 		ps.results[id] = probe{address: entry.brokers[id].address(), silence: "it was not asked"}
@@ -48,7 +48,7 @@ func (c *Client) startProbes(ctx context.Context, entry roster, avoid cluster.No
 			}
 			ps.results[id] = probe{}
 			ps.done.Go(func() {
-				p := c.probe(ctx, id, c.lines.to(at.address()), func(r roster) {
+				p := probeBroker(ctx, id, c.lines.to(at.address()), greeted, func(r roster) {
 					ps.noteAnswer(r.from)
 					launch(r) // it may know brokers that the first did not
 				})
@@ -72,8 +72,8 @@ func (ps *probes) noteAnswer(from line) {
 	ps.answered = append(ps.answered, from)
 }
 
-func (c *Client) probe(ctx context.Context, id cluster.NodeID, to line, answered func(roster)) probe {
-	r, err := c.askRoster(ctx, to)
+func probeBroker(ctx context.Context, id cluster.NodeID, to line, greeted *greetings, answered func(roster)) probe {
+	r, err := greeted.roster(ctx, to)
 	if err != nil {
 		return probe{address: to.address, silence: to.address + ": " + err.Error()}
 	}
