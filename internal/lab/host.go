@@ -31,7 +31,7 @@ func (n *Node) writeHostFiles() error {
 	for _, name := range []string{"service", "systemctl", "sudo", "journalctl", "login"} {
 		errs = append(errs, copyEmbedded("host/"+name, n.path("bin", name)))
 	}
-	release := n.path("kafka_2.13-" + n.cluster.release.Version)
+	release := n.path(n.cluster.release.Folder())
 	return errors.Join(append(errs, n.cluster.release.Install(release), os.Symlink(release, n.InstallLink()))...)
 }
 

@@ -80,11 +80,16 @@ func (c *Cluster) quietLogging() string { return c.path("quiet-" + c.release.log
 
 // jvmFlags adds the lab's own flags to base.
 func (c *Cluster) jvmFlags(base []string) []string {
+	classes := c.classes.flags()
+	if c.spec.Upgradable {
+		// Without an archive, verifying classes is much of a boot.
+		classes = []string{"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"}
+	}
 	return slices.Concat(base, []string{
 		// Kafka looks up names for its addresses; that must not reach, or wait for, DNS.
 		"-Djdk.net.hosts.file=" + c.path("hosts"),
 		"-Djava.net.preferIPv4Stack=true",
-	}, c.classes.flags())
+	}, classes)
 }
 
 // javaCommand runs a main class of the release, and ends with the cluster.

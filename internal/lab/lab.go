@@ -140,7 +140,7 @@ func (c *Cluster) Close() (err error) {
 		if c.client != nil {
 			c.client.Close()
 		}
-		if c.booted {
+		if c.booted && !c.spec.Upgradable {
 			c.saveClassArchive()
 		}
 		if c.group != nil {

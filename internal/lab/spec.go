@@ -60,6 +60,10 @@ type Spec struct {
 	// with no other loopback address.
 	SharedAddress bool
 
+	// Upgradable is for a cluster whose nodes will start on other releases. It
+	// neither uses nor builds a class archive, which fits only one.
+	Upgradable bool
+
 	// JVMFlags are for the servers. The default, [QuickStartJVM], gives up peak
 	// speed; benchmarks want [FullSpeedJVM].
 	JVMFlags []string
