@@ -4,6 +4,7 @@ package archive
 import (
 	"archive/tar"
 	"bufio"
+	"compress/flate"
 	"compress/gzip"
 	"context"
 	"crypto/sha512"
@@ -52,7 +53,7 @@ func Inspect(ctx context.Context, file, name, sum string) (*Archive, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum):
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.As(err, new(flate.CorruptInputError)):
 		return nil, fault.New(fault.Usage, "%s is truncated or damaged", name).WithHint("download it again")
 	case errors.Is(err, gzip.ErrHeader) || errors.Is(err, tar.ErrHeader) || errors.Is(err, io.EOF):
 		return nil, fault.New(fault.Usage, "%s is not a gzipped tar archive", name).WithHint("take the release's .tgz or .tar.gz")

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -63,13 +64,18 @@ func (h Host) WriteProperties(ctx context.Context, file string, contents *propfi
 	return nil
 }
 
+// ErrNotLink says that a path is something other than a symbolic link.
+var ErrNotLink = errors.New("not a symbolic link")
+
 // LinkTarget returns where a symbolic link points, or "" if there is nothing of that name.
 func (h Host) LinkTarget(ctx context.Context, link string) (string, error) {
 	quoted := shellescape.Quote(link)
 	// A folder that the login cannot enter must not read as one without the link.
 	target, err := h.look(ctx, "readlink -- "+quoted+" || { [ -x "+shellescape.Quote(path.Dir(link))+" ] && [ ! -e "+quoted+" ]; }")
-	if err != nil {
-		return "", fmt.Errorf("%s is not a symbolic link", link)
+	if errors.Is(err, errStatus) {
+		return "", fmt.Errorf("%s is %w", link, ErrNotLink)
+	} else if err != nil {
+		return "", err
 	}
 	if target = strings.TrimSuffix(target, "\n"); target != "" && !path.IsAbs(target) {
 		target = path.Join(path.Dir(link), target)
@@ -113,6 +119,7 @@ func (h Host) Destination(ctx context.Context, link, folder, sum string) (destin
 }
 
 // Kafka's scripts write their logs inside the release, so it gets the owner of the one before it.
+// A node on the same host may get there first, and without -T this copy would land inside that one.
 const unpackScript = `umask 022
 scratch=$1.unpacking-$5
 rm -rf -- "$scratch"
@@ -123,7 +130,7 @@ echo "$3" >"$scratch/$2/` + sumFile + `"
 if [ "$(id -u)" = 0 ] && [ -e "$4" ]; then
 	chown -hR -- "$(ls -ldnL -- "$4" | awk '{ print $3 ":" $4 }')" "$scratch/$2"
 fi
-[ -e "$1" ] || mv -- "$scratch/$2" "$1"`
+mv -T -- "$scratch/$2" "$1" || grep -qxF -- "$3" "$1/` + sumFile + `"`
 
 // Unpack streams a tarball, whose one folder has the given name, into a destination that appears whole or not at all.
 func (h Host) Unpack(ctx context.Context, tarball io.Reader, folder, sum, destination, link string) error {

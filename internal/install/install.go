@@ -4,6 +4,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -51,12 +52,15 @@ func (h Host) lookAsLogin(ctx context.Context, line string) (string, error) {
 	return h.look(ctx, line)
 }
 
+// errStatus tells a command that said no from a host that did not answer.
+var errStatus = errors.New("status")
+
 func output(result host.Result, err error) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
 	case result.Status != 0:
-		return result.Stdout, fmt.Errorf("status %d: %s", result.Status, strings.TrimSpace(result.Stderr))
+		return result.Stdout, fmt.Errorf("%w %d: %s", errStatus, result.Status, strings.TrimSpace(result.Stderr))
 	case result.Truncated:
 		return "", fmt.Errorf("the answer is larger than 1 MiB")
 	default:
@@ -163,7 +167,7 @@ func (h Host) Installed(ctx context.Context, folders []string) (release.Version,
 	}
 	// Some of the folders need not exist, so the status says nothing.
 	listing, err := h.look(ctx, "ls -1 -- "+shellescape.QuoteCommand(folders)+" 2>/dev/null | grep '^kafka_2'")
-	if err != nil && ctx.Err() != nil {
+	if err != nil && !errors.Is(err, errStatus) {
 		return release.Version{}, err
 	}
 	return onlyVersion(strings.Fields(listing))

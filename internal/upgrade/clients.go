@@ -61,6 +61,7 @@ func (u *Upgrader) Clients(ctx context.Context, a *archive.Archive, names []stri
 func (u *Upgrader) checkAdminHost(ctx context.Context, name string, a *archive.Archive) (admin adminHost, current bool, err error) {
 	// It has no id, and none of one node's settings.
 	shared := host.Inventory{Flags: u.Inventory.Flags, Cluster: u.Inventory.Cluster}
+	shared.Flags.Target.Name, shared.Cluster.Target.Name = "", ""
 	template := shared.Flags.Install.Link
 	if template == "" {
 		template = shared.Cluster.Install.Link

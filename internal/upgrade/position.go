@@ -112,7 +112,7 @@ func (s *Survey) Steps(target release.Version) []Step {
 	to := target.Series()
 	protocol, _ := s.span(protocolOf)
 	format, _ := s.span(formatOf)
-	swaps := len(s.where(func(n *Node) bool { return !n.runs(target) })) > 0
+	swaps := len(s.where(func(n *Node) bool { return n.needsSwap(target) })) > 0
 	step := func(stage Stage, needed bool, what, otherwise string) Step {
 		if !needed {
 			what = otherwise

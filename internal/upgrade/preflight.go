@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -15,6 +16,7 @@ import (
 	"kafkaops/internal/archive"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
+	"kafkaops/internal/install"
 	"kafkaops/internal/release"
 	"kafkaops/internal/words"
 )
@@ -57,7 +59,7 @@ func (u *Upgrader) Preflight(ctx context.Context, s *Survey, target Target) (Fin
 	if harm := s.harmOfSwap(target.Version); harm != "" && !u.ClientsUpgraded {
 		findings = append(findings, release.Finding{Check: "old-clients", Message: "the swap " + harm, Hint: "upgrade them first, and give --clients-upgraded"})
 	}
-	pending := s.where(func(n *Node) bool { return n.Up() && !n.runs(target.Version) })
+	pending := s.where(func(n *Node) bool { return n.Up() && n.needsSwap(target.Version) })
 	if len(pending) == 0 {
 		return findings, nil
 	}
@@ -147,7 +149,9 @@ func (u *Upgrader) checkLayout(ctx context.Context, node *Node, settings map[str
 	if !path.IsAbs(node.Link) {
 		return block("install-link", linkHint, "its install link is not known as an absolute path")
 	}
-	if target, err := machine.LinkTarget(ctx, node.Link); err != nil || target == "" {
+	if target, err := machine.LinkTarget(ctx, node.Link); err != nil && !errors.Is(err, install.ErrNotLink) {
+		return nil, err
+	} else if target == "" {
 		return block("install-link", linkHint, "%s is not a symbolic link", node.Link)
 	}
 	// The new release would come with another file, and with empty folders.

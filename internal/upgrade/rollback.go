@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
 	"kafkaops/internal/install"
 	"kafkaops/internal/release"
 )
@@ -43,7 +44,7 @@ func (u *Upgrader) Rollback(ctx context.Context) (Outcome, error) {
 		}
 	}
 	if err := refuseSharedLinks(s, false); err != nil {
-		return Outcome{}, err
+		return Outcome{}, fault.Of(err).WithHint("go back with kafka-upgrade swap --full-outage and the archive of %s", p.Version)
 	}
 	p.actions = []string{"switch each node's link back to " + p.Version.String() + " while it is down"}
 	return u.carryOut(ctx, p)
@@ -52,9 +53,11 @@ func (u *Upgrader) Rollback(ctx context.Context) (Outcome, error) {
 func (u *Upgrader) wayBack(ctx context.Context, node *Node) (change linkChange, earlier release.Version, err error) {
 	machine := u.hostOf(node.Node)
 	if change.Link = node.Link; node.Link != "" {
-		change.To, err = machine.Previous(ctx, node.Link)
+		if change.To, err = machine.Previous(ctx, node.Link); err != nil {
+			return change, earlier, err
+		}
 	}
-	if err != nil || change.To == "" {
+	if change.To == "" {
 		return change, earlier, refuse("its host has no record of an earlier release").
 			WithHint("after --swap-command, go back with: kafka-upgrade swap --swap-command CMD --to VERSION")
 	}

@@ -189,6 +189,11 @@ func (n *Node) runs(version release.Version) bool {
 	return n.Installed == version && (n.Series == version.Series() || n.Series.IsZero() && !version.Series().Known())
 }
 
+// needsSwap is also true of a node that runs a release, and would start another.
+func (n *Node) needsSwap(version release.Version) bool {
+	return !n.runs(version) || !n.Installed.IsZero() && n.Installed != version
+}
+
 func (s *Survey) zooKeeper() bool { return s.Snapshot.Mode == cluster.ZooKeeper }
 
 func (s *Survey) where(keep func(*Node) bool) []*Node {

@@ -59,10 +59,8 @@ func (u *Upgrader) Swap(ctx context.Context, target Target, fullOutage bool) (Ou
 	}
 	p := stagePlan{
 		order: order{Stage: Swap, Mode: s.Snapshot.Mode, Version: target.Version, Command: target.Command, FullOutage: fullOutage},
-		nodes: s.where(func(n *Node) bool {
-			return !n.runs(target.Version) || !n.Installed.IsZero() && n.Installed != target.Version
-		}),
-		done: "every node runs " + target.Version.String(),
+		nodes: s.where(func(n *Node) bool { return n.needsSwap(target.Version) }),
+		done:  "every node runs " + target.Version.String(),
 	}
 	if len(p.nodes) == 0 {
 		return skipped(Swap, p.done)
@@ -111,7 +109,7 @@ func (u *Upgrader) planUnpacking(ctx context.Context, s *Survey, p *stagePlan, a
 	p.prepare = func(ctx context.Context) error {
 		u.changed = true
 		// Nodes that share a link must not unpack side by side.
-		return forEach(slices.CompactFunc(slices.Clone(p.nodes), shareLink), func(node *Node) error {
+		return forEach(onePerLink(p.nodes), func(node *Node) error {
 			machine, change := u.hostOf(node.Node), p.Links[node.ID]
 			if _, err := u.unpack(ctx, machine, change.Link, a); err != nil || change.From == "" {
 				return err
@@ -126,6 +124,15 @@ func (u *Upgrader) planUnpacking(ctx context.Context, s *Survey, p *stagePlan, a
 func shareLink(a, b *Node) bool {
 	here := a.Site.Target.Executor == host.Local && b.Site.Target.Executor == host.Local
 	return a.Link == b.Link && (here || a.Site.Target.Name == b.Site.Target.Name && a.Site.Target.SSH.Port == b.Site.Target.SSH.Port)
+}
+
+func onePerLink(nodes []*Node) (distinct []*Node) {
+	for _, node := range nodes {
+		if !slices.ContainsFunc(distinct, func(other *Node) bool { return shareLink(node, other) }) {
+			distinct = append(distinct, node)
+		}
+	}
+	return distinct
 }
 
 // refuseSharedLinks guards a running JVM, which opens jars through the link whenever it first needs them.
