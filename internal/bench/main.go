@@ -22,10 +22,12 @@ import (
 type group struct {
 	name string
 	spec lab.Spec
-	run  func(context.Context, *track) ([]row, error)
+	// offline is for a group that needs no cluster.
+	offline bool
+	run     func(context.Context, *track) ([]row, error)
 }
 
-var groups = []group{healthGroup, rollGroup, verifyGroup, replaceGroup}
+var groups = []group{healthGroup, rollGroup, verifyGroup, replaceGroup, upgradeGroup}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {
@@ -33,6 +35,10 @@ func main() {
 	}
 	if len(os.Args) == 3 && os.Args[1] == planMode {
 		exitOn(planMadeUp(os.Args[2]))
+		return
+	}
+	if len(os.Args) == 3 && os.Args[1] == unpackMode {
+		exitOn(unpackBeside(context.Background(), os.Args[2]))
 		return
 	}
 	bin := flag.String("bin", "bin", "the folder of the commands")
@@ -89,6 +95,9 @@ func choose(only []string) ([]group, error) {
 }
 
 func (g group) measure(ctx context.Context, bin string) (rows []row, err error) {
+	if g.offline {
+		return g.run(ctx, &track{bin: bin})
+	}
 	fmt.Fprintf(os.Stderr, "%s: starting a cluster\n", g.name)
 	cluster, err := lab.Start(ctx, g.spec)
 	if err != nil {
