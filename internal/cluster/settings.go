@@ -38,7 +38,10 @@ func (s Setting) From(source Source) (string, bool) {
 			return layer.Value, true
 		}
 	}
-	return s.Value, s.Source == source
+	if s.Source != source {
+		return "", false
+	}
+	return s.Value, true
 }
 
 // Changes are new values for settings, by key.
