@@ -58,7 +58,7 @@ func (o *options) action(subcommand string, check func() error, stages func(cont
 		u.Events, u.Guard, u.Approve, u.Patient, j.upgrader = j.events, j.session, j.approve, console.Proceeds(inv), u
 
 		if err = j.recover(ctx); err == nil {
-			err = j.session.Held(ctx) // not Free: the recovery may have taken the lock
+			err = j.session.Free(ctx)
 		}
 		if err == nil {
 			err = stages(ctx, j)
