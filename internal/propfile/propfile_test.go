@@ -55,3 +55,42 @@ func TestSetChangesOneKeyAndNoOther(t *testing.T) {
 		}
 	})
 }
+
+func TestWindowsFileWithRepeatedKeysIsEditedInPlace(t *testing.T) {
+	const key = "inter.broker.protocol.version"
+	const text = "# Broker 7\r\n#" + key + "=2.0\r\n" + key + " = 2.2\r\nlisteners=PLAINTEXT://:9192,\\\r\n  SSL://:9193\r\n" + key + ": 2.5\r\nlog.dirs=/srv/kafka"
+	file := propfile.Parse(text)
+	if got := file.Values()[key]; got != "2.5" {
+		t.Errorf("the protocol is %s, want the last one", got)
+	}
+	want := strings.Replace(text, "2.5", "2.8", 1) + "\r\nlog.message.format.version=2.5\r\n"
+	if got := file.Set(key, "2.8").Set("log.message.format.version", "2.5").String(); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// The lines are built with their meaning, so that Parse is not its own judge.
+func TestSetLeavesEveryOtherLineItsBytes(t *testing.T) {
+	type line struct{ before, value, key string }
+	lines := rapid.SliceOf(rapid.SampledFrom([]line{
+		{"a=", "1", "a"}, {" a : ", "1,\\\n  a=2", "a"}, {"\\u0061\t", "3 ", "a"}, {"b=", "x\\\r\n a=4", "b"},
+		{"ab=", "5\\\\", "ab"}, {"# a=6\\", "", ""}, {"!a", "", ""}, {"  ", "", ""},
+	}))
+	rapid.Check(t, func(t *rapid.T) {
+		var text, want string
+		newline := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "newline")
+		for _, l := range lines.Draw(t, "lines") {
+			if want += l.before + l.value + newline; l.key == "a" {
+				want = text + l.before + "2.8" + newline
+			}
+			text += l.before + l.value + newline
+		}
+		got := propfile.Parse(text).Set("a", "2.8").String()
+		if want == text {
+			got, want = strings.TrimRight(got, "\r\n"), text+"a=2.8"
+		}
+		if got != want {
+			t.Fatalf("%q became %q, want %q", text, got, want)
+		}
+	})
+}

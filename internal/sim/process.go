@@ -107,7 +107,8 @@ func (c *Cluster) stop(n *node) {
 	n.phase = leaving
 	c.leaveISRs(n, n.hosted)
 	c.then(n, c.timing.Unlist, func() {
-		n.listed = n.listed && c.controller == nil
+		// ZooKeeper drops a broker that closes its session, controller or none.
+		n.listed = n.listed && c.controller == nil && (c.mode == cluster.KRaft || c.zooKeeperLost)
 		if c.mode == cluster.KRaft || n.listed {
 			// KRaft turns the next process away until the session ends, also after a clean stop.
 			c.fallSilent(n)

@@ -1,0 +1,15 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"kafkaops/internal/scripttest"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"kafka-upgrade": main})
+}
+
+func TestTranscripts(t *testing.T) { scripttest.Run(t) }

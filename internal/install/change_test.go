@@ -1,0 +1,181 @@
+package install_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"kafkaops/internal/host"
+	"kafkaops/internal/install"
+	"kafkaops/internal/propfile"
+)
+
+// awkward is a name that a shell would not leave as it is.
+const awkward = `-a b'c"$(echo d)*;`
+
+var sum = strings.Repeat("ab", 64)
+
+func must[V any](value V, err error) V {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(err error) { must(0, err) }
+
+// cutShort ends a command's input early, as a lost connection does.
+type cutShort struct {
+	install.Runner
+	bytes int64
+}
+
+func (c cutShort) Run(ctx context.Context, target host.Target, command host.Command) (host.Result, error) {
+	command.Stdin = io.LimitReader(command.Stdin, c.bytes)
+	return c.Runner.Run(ctx, target, command)
+}
+
+func thisHost(t *testing.T) (machine install.Host, dir string) {
+	runner := host.NewRunner(host.Options{})
+	t.Cleanup(runner.Close)
+	dir = filepath.Join(t.TempDir(), awkward)
+	check(os.Mkdir(dir, 0o755))
+	return install.Host{Runner: runner, Target: host.Target{Executor: host.Local}}, dir
+}
+
+func names(dir string) (all []string) {
+	for _, entry := range must(os.ReadDir(dir)) {
+		all = append(all, entry.Name())
+	}
+	return all
+}
+
+func ownerAndMode(file string) [3]uint32 {
+	info := must(os.Stat(file))
+	stat := info.Sys().(*syscall.Stat_t)
+	return [3]uint32{stat.Uid, stat.Gid, uint32(info.Mode())}
+}
+
+func giveAway(file string) {
+	if os.Getuid() == 0 {
+		check(os.Chown(file, 1234, 5678))
+	}
+}
+
+func TestEditKeepsTheOwnerTheModeTheLinkAndACopy(t *testing.T) {
+	machine, dir := thisHost(t)
+	const text = "# caf\xe9 \x00\r\na = 1\r\nb=$HOME\\\r\n  %s"
+	file, link := dir+"/real", dir+"/link"
+	check(os.WriteFile(file, []byte(text), 0o640))
+	check(os.Symlink("real", link))
+	giveAway(file)
+	before := ownerAndMode(file)
+
+	check(machine.WriteProperties(t.Context(), link, must(machine.ReadProperties(t.Context(), link)).Set("a", "2")))
+	if got := string(must(os.ReadFile(file))); got != strings.Replace(text, "1", "2", 1) || ownerAndMode(file) != before || must(os.Readlink(link)) != "real" {
+		t.Errorf("the file is %q with %v, and had %v", got, ownerAndMode(file), before)
+	}
+	left := names(dir)
+	if backup := dir + "/" + left[len(left)-1]; len(left) != 3 || string(must(os.ReadFile(backup))) != text || ownerAndMode(backup) != before {
+		t.Errorf("the folder has %q, want one faithful copy beside the two", left)
+	}
+}
+
+func TestEditThatArrivesCutShortChangesNothing(t *testing.T) {
+	machine, dir := thisHost(t)
+	check(os.WriteFile(dir+"/file", []byte("a=1\n"), 0o600))
+	machine.Runner = cutShort{machine.Runner, 3}
+	err := machine.WriteProperties(t.Context(), dir+"/file", propfile.Parse("a=22\n"))
+	if got := string(must(os.ReadFile(dir + "/file"))); err == nil || !strings.Contains(err.Error(), "cut short") || got != "a=1\n" || len(names(dir)) != 1 {
+		t.Errorf("%v left %q in %q", err, got, names(dir))
+	}
+}
+
+func tarball() []byte {
+	var packed bytes.Buffer
+	compressed := gzip.NewWriter(&packed)
+	entries := tar.NewWriter(compressed)
+	check(entries.WriteHeader(&tar.Header{Name: awkward + "/libs/kafka_2.13-2.8.2.jar", Mode: 0o644, Uid: 42}))
+	check(entries.Close())
+	check(compressed.Close())
+	return packed.Bytes()
+}
+
+func TestReleaseIsUnpackedWholeOrNotAtAll(t *testing.T) {
+	machine, dir := thisHost(t)
+	ctx, link, whole := t.Context(), dir+"/kafka", tarball()
+	check(os.Mkdir(dir+"/old", 0o755))
+	check(os.Symlink("old", link))
+	giveAway(dir + "/old")
+	destination, unpacked, err := machine.Destination(ctx, link, awkward, sum)
+	if err != nil || unpacked || destination != dir+"/"+awkward {
+		t.Fatal(destination, unpacked, err)
+	}
+	for _, length := range []int{0, len(whole) / 2, len(whole) - 4} {
+		if err := machine.Unpack(ctx, bytes.NewReader(whole[:length]), awkward, sum, destination, link); err == nil || len(names(dir)) != 2 {
+			t.Fatalf("%d bytes gave %v, and left %q", length, err, names(dir))
+		}
+	}
+	// The second stands for a node on the same host that lost the race.
+	for range 2 {
+		check(machine.Unpack(ctx, bytes.NewReader(whole), awkward, sum, destination, link))
+		if len(names(dir)) != 3 || !slices.Equal(names(destination), []string{".kafkaops-sha512", "libs"}) {
+			t.Fatalf("left %q and %q", names(dir), names(destination))
+		}
+	}
+	if got, want := ownerAndMode(destination+"/libs"), ownerAndMode(dir+"/old"); !slices.Equal(got[:2], want[:2]) {
+		t.Errorf("the owner is %v, want %v", got, want)
+	}
+	if version := must(machine.Installed(ctx, install.JarFolders(destination))); version.String() != "2.8.2" {
+		t.Errorf("it holds %s", version)
+	}
+	if again, unpacked, err := machine.Destination(ctx, link, awkward, sum); err != nil || !unpacked || again != destination {
+		t.Error("the same archive:", again, unpacked, err)
+	}
+	if other, unpacked, err := machine.Destination(ctx, link, awkward, strings.Repeat("c", 128)); err != nil || unpacked || other != destination+"-cccccccccccc" {
+		t.Error("another archive:", other, unpacked, err)
+	}
+}
+
+func TestLinkIsSwitchedAndAFolderIsNot(t *testing.T) {
+	machine, dir := thisHost(t)
+	ctx, link, older, newer := t.Context(), dir+"/kafka", dir+"/old", dir+"/"+awkward
+	check(errors.Join(os.Mkdir(older, 0o755), os.Mkdir(newer, 0o755), os.Symlink("old", link)))
+	if now, previous := must(machine.LinkTarget(ctx, link)), must(machine.Previous(ctx, link)); now != older || previous != "" {
+		t.Errorf("at first: %q and %q", now, previous)
+	}
+	check(errors.Join(machine.Remember(ctx, link, older), machine.Point(ctx, link, newer)))
+	if machine.Point(ctx, link, dir+"/missing") == nil || machine.Point(ctx, older, newer) == nil {
+		t.Error("a link to nothing, or in place of a folder, was made")
+	}
+	if now, previous := must(machine.LinkTarget(ctx, link)), must(machine.Previous(ctx, link)); now != newer || previous != older || len(names(older)) > 0 {
+		t.Errorf("then: %q and %q, with %q in the old folder", now, previous, names(older))
+	}
+	if _, err := machine.LinkTarget(ctx, older); !errors.Is(err, install.ErrNotLink) {
+		t.Errorf("a folder gave %v", err)
+	}
+}
+
+type lost struct{}
+
+func (lost) Run(context.Context, host.Target, host.Command) (host.Result, error) {
+	return host.Result{}, host.ErrEndNotSeen
+}
+
+func TestLostConnectionIsNotTakenForAnAnswer(t *testing.T) {
+	machine := install.Host{Runner: lost{}}
+	_, linkErr := machine.LinkTarget(t.Context(), "/opt/kafka")
+	_, jarErr := machine.Installed(t.Context(), install.JarFolders("/opt/kafka"))
+	if !errors.Is(linkErr, host.ErrEndNotSeen) || !errors.Is(jarErr, host.ErrEndNotSeen) {
+		t.Error(linkErr, jarErr)
+	}
+}

@@ -1,0 +1,53 @@
+package upgrade_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kafkaops/internal/journal"
+	"kafkaops/internal/sim"
+	"kafkaops/internal/upgrade"
+)
+
+func (r *rig) recover() { r.recoverFrom(r.Journal()) }
+
+func (r *rig) recoverFrom(entries []journal.Entry) {
+	r.Helper()
+	left := must(upgrade.Fold(entries))
+	if left == nil {
+		r.Fatal("the journal shows no open node")
+	}
+	r.newRun()
+	if err := r.Recover(r.Context(), left, func(context.Context) error { return nil }); err != nil {
+		r.Fatal(err)
+	}
+}
+
+func TestStoredJournalStillSeesANodeThroughItsSwap(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		m := r.machines[102]
+		dir := filepath.Dir(m.link)
+		check(os.MkdirAll(dir+"/new/libs", 0o755))
+		check(os.WriteFile(dir+"/new/libs/"+jar("2.8.2"), nil, 0o644))
+		stored := string(must(os.ReadFile("testdata/version1.journal")))
+		check(os.WriteFile(dir+"/journal", []byte(strings.ReplaceAll(stored, "/opt", dir)), 0o600))
+		r.startWith(pinned)
+		r.Crash(102)
+		time.Sleep(time.Minute) // on the fake clock
+
+		entries := must(journal.Read(dir + "/journal")).Entries
+		if left := must(upgrade.Fold(entries[:2])); left != nil {
+			r.Errorf("before any stop, [%v] is open", left.Open())
+		}
+		r.recoverFrom(entries)
+		if m.running.String() != "2.8.2" || !slices.Equal(r.Sent(sim.Start), ids{102}) || len(r.Sent(sim.Stop)) > 0 {
+			r.Fatalf("it runs %s after %v", m.running, r.Actions())
+		}
+		r.swap("2.8.2").restarts(103, 101)
+	})
+}

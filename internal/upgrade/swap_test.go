@@ -1,0 +1,22 @@
+package upgrade
+
+import (
+	"testing"
+
+	"kafkaops/internal/cluster"
+)
+
+func TestNodesThatShareALinkUnpackOnceAndNeedAFullOutage(t *testing.T) {
+	s := &Survey{}
+	for i, name := range []string{"a", "b", "a", "b"} {
+		node := &Node{Link: "/opt/kafka"}
+		node.ID, node.Site.Target.Name = cluster.NodeID(i+1), name
+		s.Nodes = append(s.Nodes, node)
+	}
+	if got := onePerLink(s.Nodes); len(got) != 2 || got[1].ID != 2 {
+		t.Errorf("[%v] would unpack", idsOf(got))
+	}
+	if rolling, outage := refuseSharedLinks(s, false), refuseSharedLinks(s, true); rolling == nil || outage != nil {
+		t.Errorf("a roll gave %v, and a full outage %v", rolling, outage)
+	}
+}

@@ -1,0 +1,196 @@
+package upgrade_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/host"
+	"kafkaops/internal/propfile"
+	"kafkaops/internal/release"
+	"kafkaops/internal/roll"
+	"kafkaops/internal/sim"
+)
+
+const (
+	minISRKey = "min.insync.replicas"
+	// brokenPatch marks a release that dies on starting.
+	brokenPatch = 99
+)
+
+// world adds releases to the model cluster. Its hosts' files are real, and real scripts change them.
+type world struct {
+	*sim.Cluster
+	machines map[cluster.NodeID]*machine
+
+	mu            sync.Mutex
+	finalized     release.Levels
+	clusterMinISR string
+	stale         bool
+	raises        int
+}
+
+// machine is a host, and what its node took from it at the last start.
+type machine struct {
+	link, properties string
+	java             string
+	// override is on the service's command line. With ignoresFile, it reads a file that its process does not show.
+	override    string
+	ignoresFile bool
+
+	running release.Version
+	loaded  map[string]string
+}
+
+func jar(version string) string { return "kafka_2.13-" + version + ".jar" }
+
+func newWorld(t *testing.T, spec sim.Spec, version string) *world {
+	w := &world{Cluster: sim.New(spec), machines: map[cluster.NodeID]*machine{}, finalized: release.Levels{release.MetadataVersion: 21}}
+	for _, node := range must(w.Cluster.Observe(t.Context(), cluster.Query{})).Nodes {
+		dir := t.TempDir()
+		m := &machine{link: dir + "/kafka", properties: dir + "/server.properties", java: "17.0.9"}
+		check(os.MkdirAll(dir+"/old/libs", 0o755))
+		check(os.WriteFile(dir+"/old/libs/"+jar(version), nil, 0o644))
+		check(os.Symlink("old", m.link))
+		if m.write("log.dirs=/data"); node.Broker {
+			m.write("log.dirs=/data\n" + minISRKey + "=2")
+		}
+		m.boot()
+		w.machines[node.ID] = m
+	}
+	w.Before(func(call sim.Call) error {
+		if m := w.machines[call.Node]; call.Op == sim.Start {
+			m.boot()
+			w.SetFaults(call.Node, sim.Faults{StartDies: m.running.Patch == brokenPatch})
+		}
+		return nil
+	})
+	return w
+}
+
+func (m *machine) read() string      { return string(must(os.ReadFile(m.properties))) }
+func (m *machine) write(text string) { check(os.WriteFile(m.properties, []byte(text), 0o640)) }
+
+func (m *machine) installed() release.Version {
+	version, _ := release.FromJar(filepath.Base(must(filepath.Glob(m.link + "/libs/*"))[0]))
+	return version
+}
+
+func (m *machine) boot() {
+	if m.running = m.installed(); !m.ignoresFile {
+		m.loaded = propfile.Parse(m.read() + "\n" + m.override).Values()
+	}
+}
+
+func (w *world) Run(ctx context.Context, target host.Target, command host.Command) (host.Result, error) {
+	line := command.Line
+	if slices.Contains([]string{host.DefaultStop, host.DefaultStart, host.DefaultStatus, host.DefaultLogs, roll.ListProcesses}, line) {
+		return w.Cluster.Run(ctx, target, command)
+	}
+	var id cluster.NodeID
+	_, _ = fmt.Sscanf(target.Name, "host-%d", &id) // an admin host has no machine
+	switch m := w.machines[id]; {
+	case strings.HasPrefix(line, "ps ") && m == nil:
+		return host.Result{}, nil
+	case strings.HasPrefix(line, "ps "):
+		process := fmt.Sprintf("7 java -cp %s/libs/* kafka.Kafka %s", m.link, m.properties)
+		if m.override != "" {
+			process += " --override " + m.override
+		}
+		return host.Result{Stdout: process}, nil
+	case strings.HasPrefix(line, "ls -l /proc/"):
+		return host.Result{Stdout: jar(m.running.String())}, nil
+	case strings.HasPrefix(line, "readlink /proc/"):
+		return host.Result{Stdout: "/jdk/java"}, nil
+	case strings.HasPrefix(line, "/jdk/java "):
+		return host.Result{Stdout: fmt.Sprintf("openjdk version %q", m.java)}, nil
+	case m != nil && line == "cat -- "+m.properties:
+		return host.Result{Stdout: m.read()}, nil
+	}
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return host.Result{}, err
+	}
+	return host.Result{Status: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}, nil
+}
+
+func (w *world) Check(context.Context, host.Target, ...string) error { return nil }
+
+func (w *world) Observe(ctx context.Context, query cluster.Query) (*cluster.Snapshot, error) {
+	s, err := w.Cluster.Observe(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stale {
+		s.Nodes = append(s.Nodes, cluster.Node{ID: 104, Broker: true, Stale: true})
+	}
+	for i := range s.Partitions {
+		if w.clusterMinISR != "" {
+			must(fmt.Sscan(w.clusterMinISR, &s.Partitions[i].MinISR))
+		}
+	}
+	return s, nil
+}
+
+func (w *world) BrokerSettings(_ context.Context, id cluster.NodeID, keys ...string) (cluster.Settings, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m, settings := w.machines[id], cluster.Settings{}
+	for _, key := range keys {
+		layers := []cluster.Layer{{Value: m.loaded[key], Source: cluster.FromFile}, {Value: m.running.Series().String() + "-IV0", Source: cluster.FromDefault}}
+		if key == minISRKey {
+			layers = []cluster.Layer{{Value: w.clusterMinISR, Source: cluster.FromCluster}, layers[0], {Value: "1", Source: cluster.FromDefault}}
+		}
+		layers = slices.DeleteFunc(layers, func(layer cluster.Layer) bool { return layer.Value == "" })
+		settings[key] = cluster.Setting{Value: layers[0].Value, Source: layers[0].Source, Layers: layers}
+	}
+	return settings, nil
+}
+
+var supported = map[release.Series]release.Levels{
+	{Major: 3, Minor: 9}: {release.MetadataVersion: 21, release.QuorumVersion: 1},
+	{Major: 4, Minor: 1}: {release.MetadataVersion: 27, release.QuorumVersion: 1, release.EligibleLeaders: 1, "group.version": 1, "transaction.version": 2, "share.version": 1},
+}
+
+func (w *world) Features(_ context.Context, node cluster.Node) (_, finalized release.Levels, _ error) {
+	if !node.Broker {
+		return nil, nil, errors.New("its listener is closed to clients")
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return supported[w.machines[node.ID].running.Series()], maps.Clone(w.finalized), nil
+}
+
+func (w *world) RaiseFeatures(_ context.Context, levels release.Levels, validateOnly bool) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.raises++; w.stale {
+		return errors.New("INVALID_UPDATE_VERSION: broker 104 only supports versions 1-21")
+	}
+	if !validateOnly {
+		if maps.Copy(w.finalized, levels); levels[release.EligibleLeaders] > 0 && w.clusterMinISR == "" {
+			w.clusterMinISR = "1" // the controller's own
+		}
+	}
+	return nil
+}
+
+func (w *world) AlterCluster(_ context.Context, changes cluster.Changes) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.clusterMinISR = changes[minISRKey]
+	return nil
+}

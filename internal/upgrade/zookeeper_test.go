@@ -1,0 +1,207 @@
+package upgrade_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"kafkaops/internal/release"
+	"kafkaops/internal/sim"
+	"kafkaops/internal/upgrade"
+)
+
+const pinned = "inter.broker.protocol.version=2.5\nlog.message.format.version=2.5\n"
+
+// startWith makes every broker one that was started with this file.
+func (r *rig) startWith(text string) {
+	for _, m := range r.machines {
+		m.write(text)
+		m.boot()
+	}
+}
+
+func TestFiveStagesGoInOrderAndTakeTenRestarts(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.wantPosition(upgrade.Unpinned)
+		r.swap("2.8.2").refuses("pin first")
+		r.pin().restarts(102)
+		r.wantPosition(upgrade.Ready)
+		r.clients("2.8.2").refuses("come after swap")
+		r.swap("2.8.2").restarts(102, 103, 101)
+		r.wantPosition(upgrade.Swapped)
+		r.bumpFormat().refuses("bump-protocol first")
+		r.clients("2.8.2").refuses("bump-protocol first")
+		r.bump().restarts(101, 103, 102)
+		r.wantPosition(upgrade.ProtocolBumped)
+		r.rollback().refuses("cannot be undone")
+		r.swap("2.5.1").refuses("cannot be undone")
+		r.bumpFormat().refuses("--clients-upgraded")
+
+		admin := &machine{link: r.TempDir() + "/kafka"}
+		r.Inventory.Flags.Install.Link = admin.link
+		r.Inventory.Cluster.Target.Name = "host-{id}"
+		r.clients("2.8.2").restarts()
+		r.clients("2.8.2").skips()
+		if got := admin.installed().String(); got != "2.8.2" {
+			r.Errorf("the admin host has %s", got)
+		}
+		r.newRun()
+		r.ClientsUpgraded = true
+		r.bumpFormat().restarts(102, 103, 101)
+		r.wantPosition(upgrade.Ready)
+		r.wantRunning("2.8.2")
+		if got := r.machines[101].read(); got != "log.dirs=/data\nmin.insync.replicas=2\n"+strings.ReplaceAll(pinned, "2.5", "2.8") {
+			r.Errorf("the file is %q", got)
+		}
+
+		r.newRun()
+		for _, again := range []stage{r.pin(), r.swap("2.8.2"), r.bump(), r.bumpFormat()} {
+			again.skips()
+		}
+	})
+}
+
+func TestSwapNeedsThePinInEveryFileAndShownByOneBroker(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		for _, m := range r.machines {
+			m.write(pinned)
+		}
+		r.swap("2.8.2").refuses("no broker has yet shown")
+		r.pin().restarts(102)
+		r.machines[101].write("")
+		r.swap("2.8.2").refuses("broker 101: inter.broker.protocol.version=2.5 is not pinned")
+		r.pin().restarts()
+		r.wantRunning("2.5.1")
+	})
+}
+
+func TestPinKeepsALowerValueAndRefusesAHigherOne(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.startWith("inter.broker.protocol.version=2.4-IV1\n")
+		r.pin().restarts(102)
+		if got := r.machines[103].read(); got != "inter.broker.protocol.version=2.4-IV1\nlog.message.format.version=2.4-IV1\n" {
+			r.Errorf("the file is %q", got)
+		}
+		r.machines[103].write(pinned)
+		r.pin().refuses("would raise the protocol for good")
+	})
+}
+
+func TestServiceThatDoesNotTakeTheFileIsFoundOut(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.machines[102].ignoresFile = true
+		r.pin().halts("(unpinned)", 102)
+
+		r.startWith(pinned)
+		other := r.TempDir() + "/other.properties"
+		check(os.WriteFile(other, nil, 0o600))
+		r.Inventory.Flags.Install.Properties = other
+		r.pin().refuses("its service reads")
+	})
+}
+
+func TestOverrideThatBeatsTheFileIsRefused(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "2.8.2", func(r *rig) {
+		r.machines[101].override = release.ProtocolKey + "=2.5"
+		r.startWith(pinned)
+		r.bump().refuses("--override")
+		if got := r.machines[102].read(); got != pinned {
+			r.Errorf("a file became %q", got)
+		}
+	})
+}
+
+func TestFileThatIsPutBackHaltsTheSwapAndAnotherHostFinishesIt(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.startWith(pinned)
+		r.Before(func(call sim.Call) error {
+			if call.Op == sim.Stop && call.Node == 102 {
+				r.machines[103].write("")
+			}
+			return nil
+		})
+		r.swap("2.8.2").halts("does not have inter.broker.protocol.version=2.5", 102)
+		r.newRun()
+		r.wantPosition(upgrade.Swapping)
+		r.bump().refuses("finish kafka-upgrade swap")
+		r.pin().restarts()
+		r.swap("2.8.2").restarts(103, 101)
+
+		r.newRun()
+		r.rollback().restarts(101, 103, 102)
+		r.wantRunning("2.5.1")
+	})
+}
+
+func TestNodeThatDiesOnTheNewReleaseGetsItsOldOneBack(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.startWith(pinned)
+		r.swap("2.8.99").halts(sim.FatalLog, 102)
+		r.recover()
+		r.wantRunning("2.5.1")
+		r.rollback().skips()
+	})
+}
+
+func TestNoEditPrintsTheLinesAndChangesNoFile(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.NoEdit = true
+		r.pin().refuses("host-103:" + r.machines[103].properties + ": inter.broker.protocol.version=2.5")
+		if r.Changed() {
+			r.Error("something was changed")
+		}
+		for _, m := range r.machines {
+			m.write(pinned)
+		}
+		r.pin().restarts(102)
+	})
+}
+
+func TestStageThatIsNotApprovedChangesNothing(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		before := r.machines[101].read()
+		r.Approve = func(context.Context, upgrade.Proposal) (bool, error) { return false, nil }
+		if s := r.pin(); s.err != nil || !s.Withheld || r.machines[101].read() != before || len(r.Actions())+len(r.Journal()) > 0 {
+			r.Errorf("%+v, %v, after %v", s.Outcome, s.err, r.Actions())
+		}
+	})
+}
+
+func TestPreflightRefusesBeforeTheFirstStop(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.ClientsUpgraded = true
+		r.swap("4.1.0").refuses("migrate to KRaft")
+		r.machines[101].write("authorizer.class.name=kafka.security.auth.SimpleAclAuthorizer")
+		r.swap("3.9.1").refuses("broker 101: authorizer.class.name")
+		r.machines[101].write("log.dirs=/data, " + r.machines[101].link + "/data")
+		r.swap("2.8.2").refuses("behind the install link")
+	})
+}
+
+func TestFixPackNeedsNoPinAndMayComeFromACommand(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		swap := func(command string) stage {
+			return r.do(func(ctx context.Context) (upgrade.Outcome, error) {
+				return r.Swap(ctx, upgrade.Target{Version: must(release.ParseVersion("2.5.7")), Command: command}, false)
+			})
+		}
+		swap("true").halts("came back on 2.5.1, not 2.5.7", 102)
+		r.rollback().refuses("no record")
+		r.swap("2.5.7").restarts(102, 103, 101)
+		r.wantRunning("2.5.7")
+	})
+}
+
+func TestProtocolThatAlsoRaisesAnOldFormatWaitsForClients(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "3.9.1", func(r *rig) {
+		r.startWith("inter.broker.protocol.version=2.8\nlog.message.format.version=0.10.2\n")
+		if s := r.bump(); !errors.Is(s.err, upgrade.ErrNeedsClients) || len(s.stopped) > 0 {
+			r.Fatalf("%v after stopping [%v]", s.err, s.stopped)
+		}
+		r.ClientsUpgraded = true
+		r.bump().restarts(102, 103, 101)
+		r.bumpFormat().skips()
+	})
+}
