@@ -139,7 +139,7 @@ func known[V interface {
 
 func pinnable(p upgrade.Pinnable) string {
 	if p.Pinned {
-		return p.Series.String() + "(pinned)"
+		return p.String() + "(pinned)"
 	}
 	return known(p.Series)
 }

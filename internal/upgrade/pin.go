@@ -16,7 +16,7 @@ func pins(node *Node) map[string]string {
 		if p.Pinned {
 			return p.Text
 		}
-		return p.Series.String()
+		return p.String()
 	}
 	wanted := map[string]string{release.ProtocolKey: text(node.Protocol)}
 	switch {
