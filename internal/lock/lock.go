@@ -29,6 +29,7 @@ const (
 	protocolType   = "kafkaops"
 	sessionTimeout = 20 * time.Second
 	heartbeatEvery = 2 * time.Second
+	leaveEvery     = 100 * time.Millisecond
 	requestTimeout = 4 * time.Second
 	// acquireLimit covers the creation of the offsets topic and a coordinator's change.
 	acquireLimit = 15 * time.Second
@@ -249,18 +250,29 @@ func (l *Lock) Release(ctx context.Context) {
 	l.beating.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.leave(context.WithoutCancel(ctx), l.member)
+	// A roll ends by restoring leaders, which can move the coordinator at this very moment.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	defer cancel()
+	for !l.leave(ctx, l.member) {
+		if await.Sleep(ctx, leaveEvery) != nil {
+			return
+		}
+	}
 }
 
-func (l *Lock) leave(ctx context.Context, member string) {
+// leave reports whether asking again would be of no use. The session's end does the same as it.
+func (l *Lock) leave(ctx context.Context, member string) (settled bool) {
 	if member == "" {
-		return
+		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if coordinator, err := l.cluster.Coordinator(ctx, Group); err == nil {
-		req := kmsg.NewPtrLeaveGroupRequest()
-		req.Group, req.MemberID, req.Members = Group, member, []kmsg.LeaveGroupRequestMember{{MemberID: member}}
-		_, _ = req.RequestWith(ctx, coordinator) // the session's end does the same
+	coordinator, err := l.cluster.Coordinator(ctx, Group)
+	if err != nil {
+		return false
 	}
+	req := kmsg.NewPtrLeaveGroupRequest()
+	req.Group, req.MemberID, req.Members = Group, member, []kmsg.LeaveGroupRequestMember{{MemberID: member}}
+	resp, err := req.RequestWith(ctx, coordinator)
+	return err == nil && !kerr.IsRetriable(kerr.ErrorForCode(resp.ErrorCode))
 }

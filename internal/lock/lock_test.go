@@ -168,3 +168,17 @@ func TestLoginWithoutTheGroupIsDenied(t *testing.T) {
 	wantError(t, err, fault.Denied, "may not take")
 	wantError(t, lock.Free(t.Context(), c, ann), fault.Denied, "may not take")
 }
+
+func TestReleaseWaitsOutACoordinatorsMove(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &coordinator{}
+		l := acquire(t, c, ann)
+		c.fail(kerr.CoordinatorNotAvailable)
+		time.AfterFunc(time.Second, func() { c.fail(nil) })
+		l.Release(t.Context())
+		time.Sleep(2 * time.Second)
+		if err := lock.Free(t.Context(), c, bob); err != nil {
+			t.Errorf("after the release: %v", err)
+		}
+	})
+}
