@@ -27,7 +27,7 @@ type group struct {
 	run     func(context.Context, *track) ([]row, error)
 }
 
-var groups = []group{healthGroup, rollGroup, verifyGroup, parallelGroup, wavesGroup, replaceGroup}
+var groups = []group{healthGroup, rollGroup, verifyGroup, parallelGroup, wavesGroup, replaceGroup, upgradeGroup}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {
@@ -35,6 +35,10 @@ func main() {
 	}
 	if len(os.Args) == 3 && os.Args[1] == planMode {
 		exitOn(planMadeUp(os.Args[2]))
+		return
+	}
+	if len(os.Args) == 3 && os.Args[1] == unpackMode {
+		exitOn(unpackBeside(context.Background(), os.Args[2]))
 		return
 	}
 	bin := flag.String("bin", "bin", "the folder of the commands")
