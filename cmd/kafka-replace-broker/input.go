@@ -21,7 +21,7 @@ func readInput(ctx context.Context, inv *cli.Invocation, path string) (name stri
 		text, err = textfile.Read(path)
 	}
 	if err != nil && ctx.Err() == nil {
-		err = fault.Of(err).As(fault.Usage)
+		err = fault.Of(err).WithKind(fault.Usage)
 	}
 	return name, text, err
 }

@@ -56,7 +56,7 @@ func (o *options) plan(ctx context.Context, inv *cli.Invocation) error {
 		return fault.New(fault.Usage, "%s holds another plan, and with it that plan's way back", o.path).WithHint("name another --dir, or give --overwrite")
 	}
 	if err := folder.Save(plan); err != nil {
-		return fault.Of(err).As(fault.Usage)
+		return fault.Of(err).WithKind(fault.Usage)
 	}
 	newOverview(checker, plan, plan.Move, o.path, o.rate).answer(inv, "Wrote "+o.path+"; carry it out with: "+inv.CommandLine("apply", o.path))
 	return nil

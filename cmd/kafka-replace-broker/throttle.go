@@ -29,7 +29,7 @@ func throttleCommand() cli.Command {
 			}
 			o.path = operands[0]
 			if err := o.parseRate(operands[1]); err != nil {
-				return fault.Of(err).As(fault.Usage)
+				return fault.Of(err).WithKind(fault.Usage)
 			}
 			return o.throttle(ctx, inv)
 		},

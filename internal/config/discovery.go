@@ -54,7 +54,7 @@ func (d Discovery) Addresses(getenv func(string) string) ([]string, error) {
 	}
 	text, err := textfile.Read(path)
 	if err != nil {
-		return nil, fault.Of(err).As(fault.Usage)
+		return nil, fault.Of(err).WithKind(fault.Usage)
 	}
 	var file discoveryFile
 	if err := yaml.Unmarshal(text, &file); err != nil {

@@ -63,8 +63,8 @@ func (e *Error) Message() string {
 	return strings.ReplaceAll(e.Error(), context.Canceled.Error(), "interrupted")
 }
 
-// As changes the class.
-func (e *Error) As(kind Kind) *Error {
+// WithKind changes the class.
+func (e *Error) WithKind(kind Kind) *Error {
 	e.Kind = kind
 	return e
 }

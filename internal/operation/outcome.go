@@ -12,9 +12,9 @@ func Classify(err error, changed bool) error {
 	case classed.Kind == fault.Interrupted:
 		return classed
 	case changed:
-		return classed.As(fault.Failed)
+		return classed.WithKind(fault.Failed)
 	case classed.Kind == fault.Failed:
-		return classed.As(fault.Refused)
+		return classed.WithKind(fault.Refused)
 	default:
 		return classed
 	}

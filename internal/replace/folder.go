@@ -50,7 +50,7 @@ func (f Folder) Load() (plan reassign.Plan, err error) {
 func ReadFile(path string) (*reassign.File, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
-		return nil, fault.Of(err).As(fault.Usage)
+		return nil, fault.Of(err).WithKind(fault.Usage)
 	}
 	return reassign.Parse(path, text)
 }

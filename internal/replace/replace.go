@@ -110,7 +110,7 @@ func (r *Replacer) watch(ctx context.Context, limit time.Duration, what string, 
 // passing marks a failure to get an answer, after which the next look shows what happened.
 func passing(err error) error {
 	if err != nil && fault.Of(err).Kind == fault.Failed {
-		return fault.Of(err).As(fault.Unreachable)
+		return fault.Of(err).WithKind(fault.Unreachable)
 	}
 	return err
 }
