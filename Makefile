@@ -7,6 +7,8 @@ GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
 # The race detector needs cgo, and cgo needs a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)
+# Property tests draw the same cases on every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
 UNIT_PACKAGES = $(filter-out %/internal/e2e,$(shell go list ./...))
 # The binaries are built inside the test, where go's result cache cannot see them change.
 E2E = go test -count=1 -v $(if $(RUN),-run '$(RUN)')
