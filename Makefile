@@ -16,7 +16,7 @@ GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),$(shell go env GOPATH)/b
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
 .NOTPARALLEL:
-.PHONY: build demo demo-replace lab test-unit test-e2e test test-all bench lint clean help need-go need-lab
+.PHONY: build demo demo-replace demo-upgrade lab test-unit test-e2e test test-all bench lint clean help need-go need-lab
 
 build: need-go ## put the commands in bin/
 	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -27,6 +27,9 @@ demo: need-lab build bin/dev/lab ## check a real cluster, and roll it under kafk
 
 demo-replace: need-lab build bin/dev/lab ## replace a slow broker of a real cluster under kafka-verify
 	@bin/dev/lab demo-replace -bin bin
+
+demo-upgrade: need-lab build bin/dev/lab ## take a real cluster from 2.5.1 to 2.8.2 under kafka-verify
+	@bin/dev/lab demo-upgrade -bin bin
 
 lab: need-lab build bin/dev/lab ## keep a cluster up; ARGS='-version 2.8.2' chooses another
 	@bin/dev/lab up $(ARGS)

@@ -30,7 +30,7 @@ func withTour(ctx context.Context, args []string, spec lab.Spec, story func(tour
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{"kafka-health", "kafka-replace-broker", "kafka-roll", "kafka-verify"} {
+	for _, name := range []string{"kafka-health", "kafka-replace-broker", "kafka-roll", "kafka-upgrade", "kafka-verify"} {
 		if _, err := exec.LookPath(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("%s is not in %s: run make build first", name, dir)
 		}

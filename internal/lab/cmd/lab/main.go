@@ -21,6 +21,8 @@ const usage = `usage:
   lab demo [-bin DIR]   check a cluster, and roll it under kafka-verify
   lab demo-replace [-bin DIR]
                         replace a slow broker under kafka-verify
+  lab demo-upgrade [-bin DIR]
+                        take 2.5.1 to 2.8.2 under kafka-verify
   lab fetch VERSION...  download Kafka releases ahead of time
 `
 
@@ -58,6 +60,8 @@ func run(ctx context.Context, args []string) error {
 		return demo(ctx, args)
 	case "demo-replace":
 		return demoReplace(ctx, args)
+	case "demo-upgrade":
+		return demoUpgrade(ctx, args)
 	case "fetch":
 		return fetch(ctx, args)
 	case "help", "-h", "-help", "--help":
