@@ -16,7 +16,7 @@ var (
 	fromKafka25 = &suite{spec: lab.Spec{Version: "2.5.1", Upgradable: true}}
 	fromKafka28 = &suite{spec: lab.Spec{Version: "2.8.1", Upgradable: true}}
 	fromKafka39 = &suite{spec: lab.Spec{Version: "3.9.2", Upgradable: true, BrokerProperties: minISR(2)}}
-	fromKafka41 = &suite{spec: lab.Spec{Version: "4.1.1", Upgradable: true, Brokers: 4}}
+	fromKafka41 = &suite{spec: lab.Spec{Version: "4.1.1", Upgradable: true, Brokers: 4}, groupless: true}
 )
 
 func TestUpgradeFrom25(t *testing.T) { fromKafka25.run(t) }
