@@ -100,7 +100,8 @@ func offlineLogFolderIsSeenAndCuredByARestart(s *scene) {
 	s.health("can-stop", "101").wantStatus(1).wantText("offline log folder")
 
 	s.must(sick.RepairLogDir())
-	s.roll("--broker-ids", "102", "--allow-degraded").wantStatus(0)
+	// Whether the cluster can serve the lock depends on where the offsets topic's replicas happen to lie.
+	s.roll("--broker-ids", "102", "--allow-degraded", "--no-lock").wantStatus(0)
 	s.health().wantStatus(0)
 	s.wantRestarts(102)
 }

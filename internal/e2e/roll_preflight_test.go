@@ -18,7 +18,7 @@ func init() {
 func dryRunShowsThePlanAndChangesNothing(s *scene) {
 	s.create(orders, lab.Topic{Name: "clicks", Configs: map[string]string{"unclean.leader.election.enable": "true"}})
 	s.run("kafka-roll", "--dry-run").wantStatus(0).
-		wantText("active controller, last", "nothing was changed", "unclean leader election is on for clicks")
+		wantText("active controller, after the others", "nothing was changed", "unclean leader election is on for clicks")
 
 	var plan struct{ Waves [][]int32 }
 	roll := s.roll("--dry-run", "--role", "broker", "--exclude", "102").wantStatus(0).wantChanged(false)
