@@ -37,6 +37,9 @@ func Blockers(s *cluster.Snapshot, policy Policy, nodes cluster.NodeIDs) Risks {
 	broken := map[Rule][]cluster.PartitionID{}
 	for i := range s.Partitions {
 		p := &s.Partitions[i]
+		if p.ReplicationFactor() > max(1, p.MinISR) {
+			continue // it has a replica to spare
+		}
 		stopsOne := func(id cluster.NodeID) bool { return nodes.Has(id) && s.InSync(p, id) }
 		if at := slices.IndexFunc(p.Replicas, stopsOne); at >= 0 {
 			if rule := judge(s, policy, p, p.Replicas[at:at+1]); rule == OnlyCopy || rule == NoSpareReplica {

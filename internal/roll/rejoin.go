@@ -16,12 +16,16 @@ import (
 // launchGrace is how long a status command may say no before the process has been seen at all.
 const launchGrace = 10 * time.Second
 
+// statusEvery spares a host that is busy starting Kafka: each status command costs it a login and sudo.
+const statusEvery = time.Second
+
 var errDied = errors.New("died")
 
 // awaitReturn waits until a started node is up and in every ISR. It never starts the node
 // again: a slow start is usually log recovery, which another restart would begin afresh.
 func (r *Roller) awaitReturn(ctx context.Context, node Node, before census) error {
 	began, seenRunning := time.Now(), false
+	var askedHost time.Time
 	var lacking string
 	var distance await.LowWater
 	catchUp := catchUp{cluster: r.Cluster}
@@ -39,7 +43,8 @@ func (r *Roller) awaitReturn(ctx context.Context, node Node, before census) erro
 			outcome = max(distance.Judge(int64(left)), catchUp.measure(ctx, s, cluster.NodeIDs{node.ID}))
 			lacking += catchUp.String()
 		}
-		if !isUp {
+		if !isUp && (!seenRunning || time.Since(askedHost) >= statusEvery) {
+			askedHost = time.Now()
 			switch r.state(ctx, node) {
 			case running:
 				seenRunning = true
