@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,6 +26,30 @@ type scene struct {
 	stateDir string
 	// env is added to the environment of later commands.
 	env []string
+	// complaints are logged again last, below the commands' output, which can be long.
+	complaints []string
+}
+
+func newScene(t *testing.T, cluster *lab.Cluster) *scene {
+	s := &scene{T: t, cluster: cluster, began: time.Now(), stateDir: t.TempDir()}
+	t.Cleanup(func() {
+		for _, complaint := range s.complaints {
+			t.Logf("failed: %s", complaint)
+		}
+	})
+	return s
+}
+
+func (s *scene) Errorf(format string, args ...any) {
+	s.Helper()
+	s.complaints = append(s.complaints, fmt.Sprintf(format, args...))
+	s.T.Errorf(format, args...)
+}
+
+func (s *scene) Fatalf(format string, args ...any) {
+	s.Helper()
+	s.Errorf(format, args...)
+	s.FailNow()
 }
 
 type partitionState = kmsg.MetadataResponseTopicPartition
@@ -32,7 +57,7 @@ type partitionState = kmsg.MetadataResponseTopicPartition
 func (s *scene) must(err error) {
 	s.Helper()
 	if err != nil {
-		s.Fatal(err)
+		s.Fatalf("%v", err)
 	}
 }
 

@@ -43,7 +43,7 @@ func (s *suite) run(t *testing.T) {
 	t.Cleanup(func() { s.close(t) })
 	for _, play := range s.scenarios {
 		t.Run(play.name(), func(t *testing.T) {
-			play(&scene{T: t, cluster: s.prepare(t), began: time.Now(), stateDir: t.TempDir()})
+			play(newScene(t, s.prepare(t)))
 		})
 	}
 }

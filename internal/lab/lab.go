@@ -200,7 +200,7 @@ func (c *Cluster) clientOptions(seeds ...*Node) []kgo.Opt {
 	for _, n := range seeds {
 		addresses = append(addresses, n.interBrokerListener().advertised)
 	}
-	options := []kgo.Opt{kgo.SeedBrokers(addresses...), kgo.ClientID("lab"), kgo.MetadataMinAge(pollInterval)}
+	options := []kgo.Opt{kgo.SeedBrokers(addresses...), kgo.ClientID("lab"), kgo.MetadataMinAge(pollInterval), kgo.Dialer(c.dial)}
 	if c.spec.ACLs {
 		options = append(options, kgo.SASL(superUser.AsMechanism()))
 	}

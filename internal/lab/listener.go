@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -89,6 +90,17 @@ func (n *Node) stopProxies() {
 	for _, proxy := range n.proxies() {
 		proxy.Stop()
 	}
+}
+
+// dial goes past the proxy of a node that is down, to be refused. The proxy would accept and
+// hang up, and only a refusal makes franz-go ask another broker.
+func (c *Cluster) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	for _, n := range c.Brokers() {
+		if l := n.interBrokerListener(); l.advertised == address && !n.Running() {
+			address = l.bound
+		}
+	}
+	return (&net.Dialer{Timeout: requestLimit}).DialContext(ctx, network, address)
 }
 
 // DelayReplies holds back all that a proxied node answers, to clients and to
