@@ -88,7 +88,7 @@ linters:
             - {pkg: kafkaops/internal/scripttest, desc: only for tests}
         # Only commands talk to the user.
         below-front:
-          files: ["**/internal/{operation,roll,replace,upgrade,verify,await,cluster,health,audit,gate,reassign,release,propfile,ledger,kafka,host,archive,journal,lock}/**", "!$test"]
+          files: ["**/internal/{operation,roll,replace,upgrade,verify,await,cluster,health,audit,gate,reassign,release,propfile,ledger,kafka,security,host,archive,journal,lock}/**", "!$test"]
           deny:
             - {pkg: kafkaops/internal/cli, desc: return a value or emit an event}
             - {pkg: kafkaops/internal/config, desc: return a value or emit an event}
@@ -96,7 +96,7 @@ linters:
             - {pkg: kafkaops/internal/console, desc: return a value or emit an event}
         # Pure packages and edges know no operation.
         below-operations:
-          files: ["**/internal/{await,cluster,health,audit,gate,reassign,release,propfile,ledger,kafka,host,archive,journal,lock}/**", "!$test"]
+          files: ["**/internal/{await,cluster,health,audit,gate,reassign,release,propfile,ledger,kafka,security,host,archive,journal,lock}/**", "!$test"]
           deny:
             - {pkg: kafkaops/internal/operation, desc: imports point down}
             - {pkg: kafkaops/internal/roll, desc: imports point down}
@@ -109,6 +109,7 @@ linters:
           deny:
             - {pkg: kafkaops/internal/await, desc: a pure package does no I/O}
             - {pkg: kafkaops/internal/kafka, desc: a pure package does no I/O}
+            - {pkg: kafkaops/internal/security, desc: a pure package does no I/O}
             - {pkg: kafkaops/internal/host, desc: a pure package does no I/O}
             - {pkg: kafkaops/internal/archive, desc: a pure package does no I/O}
             - {pkg: kafkaops/internal/journal, desc: a pure package does no I/O}
@@ -166,10 +167,15 @@ linters:
             - {pkg: kafkaops/internal/ledger$, desc: no pure package uses it}
         # An edge declares the interface that it needs of another.
         edge-sideways:
-          files: ["**/internal/{kafka,host,archive,journal,lock}/**", "!$test"]
+          files: ["**/internal/{kafka,security,host,archive,journal,lock}/**", "!$test"]
           deny:
             - {pkg: kafkaops/internal/kafka$, desc: no edge uses another}
             - {pkg: kafkaops/internal/host$, desc: no edge uses another}
             - {pkg: kafkaops/internal/archive$, desc: no edge uses another}
             - {pkg: kafkaops/internal/journal$, desc: no edge uses another}
             - {pkg: kafkaops/internal/lock$, desc: no edge uses another}
+        # security is the part of kafka that reads credentials.
+        security:
+          files: ["**/internal/{operation,roll,replace,upgrade,verify,host,archive,journal,lock}/**", "!$test"]
+          deny:
+            - {pkg: kafkaops/internal/security, desc: only kafka and config use security}

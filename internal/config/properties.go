@@ -1,41 +1,37 @@
 package config
 
 import (
-	"bytes"
-	"cmp"
+	"errors"
 	"path/filepath"
-	"unicode/utf8"
-
-	"github.com/magiconair/properties"
 
 	"kafkaops/internal/fault"
 	"kafkaops/internal/kafka"
+	"kafkaops/internal/security"
 	"kafkaops/internal/textfile"
 )
 
 // addProperties reads a client properties file into options. Its addresses count only if options has none.
 func addProperties(options *kafka.Options, path string) error {
-	text, err := textfile.Read(path)
+	properties, err := textfile.ReadProperties(path)
+	if errors.Is(err, textfile.ErrNotProperties) {
+		return fault.New(fault.Usage, "%w", err).WithHint("write one KEY=VALUE a line, and double each backslash")
+	}
 	if err != nil {
 		return fault.New(fault.Usage, "client properties: %w", err).
 			WithHint("check --command-config, KAFKAOPS_COMMAND_CONFIG, or command_config in the config file")
 	}
-	// Expansion would eat a password's "${".
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	if !utf8.Valid(text) {
-		loader.Encoding = properties.ISO_8859_1
-	}
-	// The library does not continue a line whose backslash comes before CRLF, as a JAAS entry's may.
-	loaded, err := loader.LoadBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
-	if err != nil {
-		return fault.New(fault.Usage, "%s: %w", path, err).
-			WithHint("write one KEY=VALUE a line, and double each backslash")
-	}
-	options.Properties, options.PropertiesDir = loaded.Map(), filepath.Dir(path)
+	options.Properties, options.PropertiesDir = properties, filepath.Dir(path)
 
-	list := cmp.Or(options.Properties["bootstrap.servers"], options.Properties["metadata.broker.list"])
-	if len(options.Bootstrap) > 0 || list == "" {
+	key := "bootstrap.servers"
+	if properties[key] == "" {
+		key = "metadata.broker.list"
+	}
+	if len(options.Bootstrap) > 0 || properties[key] == "" {
 		return nil
+	}
+	list, err := security.Expand(properties, options.PropertiesDir, key)
+	if err != nil {
+		return err
 	}
 	if options.Bootstrap, err = ParseAddresses(list); err != nil {
 		return fault.New(fault.Usage, "%s: bootstrap.servers: %w", path, err)

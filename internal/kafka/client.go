@@ -24,6 +24,9 @@ import (
 // DefaultTimeout bounds one snapshot or one admin request.
 const DefaultTimeout = 10 * time.Second
 
+// secondOpinion is how long silent bootstrap servers are awaited once one has refused settings that have never worked.
+const secondOpinion = 2 * time.Second
+
 // Client reaches one cluster. It is safe for concurrent use.
 type Client struct {
 	lines     *lines
@@ -48,14 +51,14 @@ func (e endpoint) address() string { return net.JoinHostPort(e.host, strconv.Ito
 
 // New checks the options. It does not connect yet.
 func New(options Options, timeout time.Duration) (*Client, error) {
-	connection, err := options.connection()
+	secured, err := options.security()
 	if err != nil {
 		return nil, err
 	}
 	// The callers' deadlines rule, so franz-go's own must not end a request sooner.
 	patience := min(max(timeout, time.Second), 15*time.Minute)
 	return &Client{
-		lines:     &lines{options: append(connection, kgo.RequestTimeoutOverhead(patience)), idle: map[string][]*kgo.Client{}},
+		lines:     &lines{security: secured, options: append(connection(secured), kgo.RequestTimeoutOverhead(patience)), idle: map[string][]*kgo.Client{}},
 		bootstrap: options.Bootstrap,
 		timeout:   timeout,
 		clusterID: options.ClusterID,
@@ -135,6 +138,7 @@ func (c *Client) enterBy(ctx context.Context, greeted *greetings, except ...stri
 	}
 
 	failures := map[string]error{}
+	var impatient <-chan time.Time
 	for len(failures) < len(addresses) && ctx.Err() == nil {
 		select {
 		case got := <-replies:
@@ -142,6 +146,11 @@ func (c *Client) enterBy(ctx context.Context, greeted *greetings, except ...stri
 				return got.roster, nil
 			}
 			failures[got.address] = got.err
+			if impatient == nil && fault.Of(got.err).Kind == fault.Denied && len(c.Addresses()) == 0 {
+				impatient = time.After(secondOpinion)
+			}
+		case <-impatient:
+			return roster{}, unreachable(addresses, failures)
 		case <-ctx.Done():
 		}
 	}

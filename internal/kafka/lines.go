@@ -10,16 +10,19 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/security"
 )
 
 // lines lends each request a connection of its own. A broker answers a connection's requests
 // in order, so one that hangs on a lost controller would otherwise hold up all behind it.
 // A line is a franz-go client that knows a single address, and so neither retries nor reroutes.
 type lines struct {
-	options []kgo.Opt
-	mu      sync.Mutex
-	idle    map[string][]*kgo.Client
-	closed  bool
+	options  []kgo.Opt
+	security security.Settings
+	mu       sync.Mutex
+	idle     map[string][]*kgo.Client
+	closed   bool
 }
 
 var errNoReply = errors.New("no reply in time")
@@ -37,21 +40,25 @@ type line struct {
 func (l line) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
 	if kept := l.lines.take(l.address); kept != nil {
 		if resp, err := l.send(ctx, kept, req); err == nil || ctx.Err() != nil {
-			return resp, err
+			return resp, plainly(err)
 		}
 	}
 	fresh, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(l.address)}, l.lines.options...)...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", l.address, err)
 	}
-	return l.send(ctx, fresh, req)
+	resp, err := l.send(ctx, fresh, req)
+	if err != nil {
+		return nil, plainly(l.diagnose(ctx, req, err))
+	}
+	return resp, nil
 }
 
 func (l line) send(ctx context.Context, client *kgo.Client, req kmsg.Request) (kmsg.Response, error) {
 	resp, err := client.SeedBrokers()[0].Request(ctx, req)
 	if err != nil {
 		client.Close()
-		return nil, plainly(err)
+		return nil, err
 	}
 	l.lines.keep(l.address, client)
 	return resp, nil

@@ -1,11 +1,12 @@
 package kafka
 
 import (
-	"strings"
+	"fmt"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkaops/internal/fault"
+	"kafkaops/internal/security"
 )
 
 const clientName = "kafkaops"
@@ -21,19 +22,44 @@ type Options struct {
 	PropertiesDir string
 }
 
-// connection returns what every client needs to connect, apart from addresses.
-func (o Options) connection() ([]kgo.Opt, error) {
-	if protocol := o.Properties["security.protocol"]; protocol != "" && !strings.EqualFold(protocol, "PLAINTEXT") {
-		return nil, fault.New(fault.Usage, "security.protocol=%s is not supported", protocol).WithHint("use a PLAINTEXT listener")
+// loaded holds the security settings by the properties that they came from. Options are copied freely and
+// a process makes many clients, which must all share one reading of the stores, and one token or ticket.
+var loaded = struct {
+	sync.Mutex
+	settings map[string]security.Settings
+}{settings: map[string]security.Settings{}}
+
+func (o Options) security() (security.Settings, error) {
+	key := fmt.Sprintf("%q %q", o.PropertiesDir, o.Properties)
+	loaded.Lock()
+	defer loaded.Unlock()
+	if s, found := loaded.settings[key]; found {
+		return s, nil
 	}
-	return []kgo.Opt{kgo.ClientID(clientName), kgo.DisableClientMetrics()}, nil
+	s, err := security.Load(o.Properties, o.PropertiesDir)
+	if err == nil {
+		loaded.settings[key] = s
+	}
+	return s, err
+}
+
+// connection returns what every client needs to connect, apart from addresses.
+func connection(s security.Settings) []kgo.Opt {
+	options := []kgo.Opt{kgo.ClientID(clientName), kgo.DisableClientMetrics()}
+	if s.TLS != nil {
+		options = append(options, kgo.Dialer(s.TLS.Dial))
+	}
+	if s.Login != nil {
+		options = append(options, kgo.SASL(s.Login.Mechanism))
+	}
+	return options
 }
 
 // NewDataClient returns a full franz-go client, for producing and consuming.
 func (o Options) NewDataClient(extra ...kgo.Opt) (*kgo.Client, error) {
-	connection, err := o.connection()
+	s, err := o.security()
 	if err != nil {
 		return nil, err
 	}
-	return kgo.NewClient(append(append(connection, kgo.SeedBrokers(o.Bootstrap...)), extra...)...)
+	return kgo.NewClient(append(append(connection(s), kgo.SeedBrokers(o.Bootstrap...)), extra...)...)
 }
