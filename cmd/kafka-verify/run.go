@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"maps"
-	"runtime"
 	"slices"
 	"time"
 
@@ -17,12 +16,8 @@ import (
 	"kafkaops/internal/words"
 )
 
-// heapFloor is never touched, so it takes no memory; but the collector counts it, and so does
-// not run hundreds of times a second over a small heap that turns over fast.
-const heapFloor = 32 << 20
-
 func (o *options) run(ctx context.Context, inv *cli.Invocation) error {
-	defer runtime.KeepAlive(make([]byte, heapFloor))
+	go paceCollector(context.WithoutCancel(ctx))
 	selected, err := o.configure(ctx, inv)
 	if err != nil {
 		return err

@@ -50,14 +50,17 @@ func benchVerify(ctx context.Context, t *track) ([]row, error) {
 func raceProducers(ctx context.Context, t *track) ([]row, error) {
 	const rounds = 3
 	sides := []func() (flow, error){
-		func() (flow, error) { return verifyLoad(ctx, t, "max", 5*time.Second) },
+		func() (flow, error) { return verifyLoad(ctx, t, "max", 15*time.Second) },
 		func() (flow, error) { return producerPerformance(ctx, t, 4_000_000) },
 		func() (flow, error) { return verifiableProducer(ctx, t, 400_000) },
 	}
-	// A broker is slow until its JVM has compiled the code for writes and reads.
-	warmUp := func() (flow, error) { return verifyLoad(ctx, t, "max", 20*time.Second) }
-	if _, err := onNewTopic(ctx, t, warmUp); err != nil {
-		return nil, err
+	// On two cores, the brokers' JVMs spend half of the machine on compiling for the first two
+	// minutes. Small batches make more requests, and so get that over with sooner.
+	warmUp := func() (flow, error) { return verifyLoad(ctx, t, "20000", 30*time.Second) }
+	for _, side := range []func() (flow, error){warmUp, warmUp, warmUp, sides[0], sides[1]} {
+		if _, err := onNewTopic(ctx, t, side); err != nil {
+			return nil, err
+		}
 	}
 	flows := make([][]flow, len(sides))
 	for round := range rounds {

@@ -22,22 +22,12 @@ type producer struct {
 	client     *kgo.Client
 	schedule   schedule
 	filler     []byte
-	messages   sync.Pool
+	block      *block
+	spare      sync.Pool
 
 	now time.Time
 	// sinceClock counts the records sent since now was read.
 	sinceClock int
-}
-
-// message is a record and its buffers, which are used again once the record is answered.
-type message struct {
-	kgo.Record
-	headers   [1]kgo.RecordHeader
-	header    [transactionHeader]byte
-	partition *partition
-	stamp     stamp
-	// answered is made once, as a closure for each record would cost more than the rest.
-	answered func(*kgo.Record, error)
 }
 
 func (l *Load) newProducer(index int, partitions []*partition) (*producer, error) {
@@ -62,17 +52,29 @@ func (p *producer) run(sending, abandon context.Context) {
 		p.runTransactions(sending, abandon)
 		return
 	}
+	run := p.runLength()
 	for i := 0; ; i++ {
 		scheduled, due := p.awaitTurn(sending)
 		if !due {
 			break
 		}
-		target := p.partitions[i%len(p.partitions)]
+		target := p.partitions[i/run%len(p.partitions)]
 		m := p.newMessage(target, stamp{sequence: target.writer.Next(), scheduled: scheduled})
 		p.client.Produce(abandon, &m.Record, m.answered)
 	}
 	// What stays unanswered is indeterminate, which the ledger needs no telling.
 	_ = p.client.Flush(abandon)
+}
+
+// runLength is how many records go to one partition before the next has its turn. Without a rate,
+// long runs fill a few large batches, which cost the brokers far less than many small ones.
+func (p *producer) runLength() int {
+	const recordsPerRound, framing = 12_000, 45
+	if p.schedule.Rate != Unlimited {
+		return 1
+	}
+	perBatch := int(p.load.Settings.numbers[keyBatchSize]) / (len(p.filler) + framing)
+	return max(1, min(perBatch, recordsPerRound/len(p.partitions)))
 }
 
 // awaitTurn returns when the next record was due, once it is.
@@ -91,25 +93,6 @@ func (p *producer) awaitTurn(ctx context.Context) (time.Time, bool) {
 		p.now, p.sinceClock = time.Now(), 0
 	}
 	return due, true
-}
-
-func (p *producer) newMessage(to *partition, s stamp) *message {
-	m, reused := p.messages.Get().(*message)
-	if !reused {
-		m = &message{Record: kgo.Record{Value: append([]byte{}, p.filler...)}}
-		m.answered = func(_ *kgo.Record, err error) {
-			p.settle(m, m.stamp.scheduled, err)
-			if err == nil { // the client may still be writing a record that it has failed
-				p.messages.Put(m)
-			}
-		}
-	}
-	s.run, s.shape = p.load.run, to.shape
-	m.partition, m.stamp = to, s
-	m.headers[0] = kgo.RecordHeader{Key: headerKey, Value: to.encode(m.header[:0], m.Value, s)}
-	// The client sets the timestamp. The delivery timeout runs from it, and p.now is old after a blocked send.
-	m.Record = kgo.Record{Topic: to.Topic, Partition: to.Index, Key: to.key, Value: m.Value, Headers: m.headers[:]}
-	return m
 }
 
 // settle records a send's outcome. An error seldom means that the record was not written.
