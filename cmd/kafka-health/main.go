@@ -11,9 +11,10 @@ func main() { program().Main() }
 
 func program() *cli.Program {
 	return &cli.Program{
-		Command:  statusCommand(),
-		Commands: []cli.Command{waitCommand(), canStopCommand()},
-		Scheme:   cli.Monitoring,
+		Command:     statusCommand(),
+		Commands:    []cli.Command{waitCommand(), canStopCommand(), brokersCommand(), lagCommand()},
+		FailureLine: failureLine,
+		Scheme:      cli.Monitoring,
 		Statuses: []cli.StatusDoc{
 			{Status: cli.StatusOK, Meaning: "healthy"},
 			{Status: cli.StatusWarning, Meaning: "warning; for can-stop, no"},

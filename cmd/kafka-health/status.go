@@ -2,29 +2,25 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"kafkaops/internal/cli"
 	"kafkaops/internal/cluster"
-	"kafkaops/internal/console"
 	"kafkaops/internal/health"
-	"kafkaops/internal/kafka"
 )
 
 type statusOptions struct {
 	filters         map[health.Problem]*bool
 	topics, exclude cluster.TopicFilter
 	excludeInternal bool
-	timeout         time.Duration
 }
 
 func statusCommand() cli.Command {
-	o := &statusOptions{filters: map[health.Problem]*bool{}, timeout: kafka.DefaultTimeout}
+	o := &statusOptions{filters: map[health.Problem]*bool{}}
 	filter := func(problem health.Problem, usage string) cli.Flag {
 		o.filters[problem] = new(bool)
 		return cli.Flag{Name: string(problem) + "-partitions", Value: cli.Bool(o.filters[problem]), Usage: usage}
 	}
-	return cli.Command{
+	return asCheck("status", cli.Command{
 		Name:    "kafka-health",
 		Summary: "say whether a Kafka cluster is healthy",
 		Description: `Without filters it checks every partition, every node and the controller. With filters it
@@ -32,6 +28,7 @@ lists exactly the partitions that kafka-topics --describe lists for them, and on
 		Examples: []cli.Example{
 			{Comment: "Check everything", Line: "kafka-health --bootstrap-server k1:9092"},
 			{Comment: "List what kafka-topics would, as JSON", Line: "kafka-health --under-replicated-partitions --unavailable-partitions -o json"},
+			{Comment: "From cron: every cluster, and silent while all is well", Line: "kafka-health --all -q"},
 			{Comment: "Ask before stopping a broker by hand", Line: "kafka-health can-stop 102"},
 		},
 		Flags: []cli.Flag{
@@ -42,24 +39,23 @@ lists exactly the partitions that kafka-topics --describe lists for them, and on
 			{Name: "topic", Value: cli.Topics(&o.topics), Usage: "check only these topics"},
 			{Name: "exclude-topic", Value: cli.Topics(&o.exclude), Usage: "leave these topics out"},
 			{Name: "exclude-internal", Value: cli.Bool(&o.excludeInternal), Usage: "leave Kafka's internal topics out"},
-			timeoutFlag(&o.timeout),
 		},
-		Action: o.run,
-	}
+	}, o.check)
 }
 
-func (o *statusOptions) run(ctx context.Context, inv *cli.Invocation) error {
-	selected, client, err := console.Connect(ctx, inv, o.timeout)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	s, err := client.Observe(ctx, cluster.Query{Expect: selected.Expected()})
-	if err != nil {
-		return err
-	}
+// statusResult is the result of the status check.
+type statusResult struct {
+	health.Report
+	snapshot *cluster.Snapshot
+	filtered bool
+}
 
-	scope := health.Scope{Topics: o.topics, ExcludeTopics: []cluster.TopicFilter{o.exclude, selected.ExcludeTopics}, ExcludeInternal: o.excludeInternal}
+func (o *statusOptions) check(ctx context.Context, t target) (result, error) {
+	s, err := t.client.Observe(ctx, cluster.Query{Expect: t.Expected()})
+	if err != nil {
+		return nil, err
+	}
+	scope := health.Scope{Topics: o.topics, ExcludeTopics: []cluster.TopicFilter{o.exclude, t.ExcludeTopics}, ExcludeInternal: o.excludeInternal}
 	for _, problem := range health.AllProblems {
 		if *o.filters[problem] {
 			scope.Filters = append(scope.Filters, problem)
@@ -67,18 +63,11 @@ func (o *statusOptions) run(ctx context.Context, inv *cli.Invocation) error {
 	}
 	report := health.Check(s, scope)
 	if !o.topics.Empty() && report.Checked == 0 {
-		inv.Log.Warnf("no topic matches --topic; a pattern must match the whole name")
+		t.inv.Log.Warnf("no topic matches --topic; a pattern must match the whole name")
 	}
-	if inv.Format == cli.JSON {
-		inv.Out.JSON(newStatusDocument(s, report))
-	} else {
-		printStatus(inv, s, report, len(scope.Filters) > 0)
-	}
-	return cli.Exit(exitStatus(report.Status))
+	return statusResult{report, s, len(scope.Filters) > 0}, nil
 }
 
-func exitStatus(status health.Status) cli.Status {
-	return map[health.Status]cli.Status{
-		health.Healthy: cli.StatusOK, health.Warning: cli.StatusWarning, health.Critical: cli.StatusCritical, health.Unknown: cli.StatusUnknown,
-	}[status]
+func countDown(s *cluster.Snapshot) int {
+	return len(s.NodeIDs(func(n cluster.Node) bool { return !n.Up() }))
 }

@@ -7,9 +7,8 @@ import (
 )
 
 type statusDocument struct {
-	Schema     int             `json:"schema"`
+	heading
 	ClusterID  string          `json:"cluster_id"`
-	Status     health.Status   `json:"status"`
 	Mode       cluster.Mode    `json:"mode"`
 	Controller cluster.NodeID  `json:"controller"`
 	Checked    int             `json:"partitions_checked"`
@@ -26,13 +25,6 @@ type nodeJSON struct {
 	Up    bool           `json:"up"`
 }
 
-type findingJSON struct {
-	Kind    health.Kind     `json:"kind"`
-	Node    *cluster.NodeID `json:"node,omitempty"`
-	Message string          `json:"message"`
-	Hint    string          `json:"hint,omitempty"`
-}
-
 type partitionJSON struct {
 	Topic     string           `json:"topic"`
 	Partition int32            `json:"partition"`
@@ -43,28 +35,18 @@ type partitionJSON struct {
 	Problems  []health.Problem `json:"problems"`
 }
 
-func newStatusDocument(s *cluster.Snapshot, report health.Report) statusDocument {
+func (r statusResult) document(head heading) document {
+	s := r.snapshot
 	document := statusDocument{
-		Schema: render.Schema, ClusterID: s.ClusterID, Status: report.Status, Mode: s.Mode, Controller: s.Controller, Checked: report.Checked,
-		Nodes: []nodeJSON{}, Findings: findingsJSON(report.Findings), Notes: findingsJSON(report.Notes), Partitions: []partitionJSON{},
+		heading: head, ClusterID: s.ClusterID, Mode: s.Mode, Controller: s.Controller, Checked: r.Checked,
+		Nodes: []nodeJSON{}, Findings: findingsJSON(r.Findings), Notes: findingsJSON(r.Notes), Partitions: []partitionJSON{},
 	}
 	for _, node := range s.Nodes {
 		document.Nodes = append(document.Nodes, nodeJSON{node.ID, node.Roles(), node.Host, node.Up()})
 	}
-	for _, sick := range report.Partitions {
+	for _, sick := range r.Partitions {
 		document.Partitions = append(document.Partitions,
 			partitionJSON{sick.Topic, sick.Index, sick.Leader, render.List(sick.Replicas), render.List(sick.ISR), sick.MinISR, sick.Problems})
 	}
 	return document
-}
-
-func findingsJSON(findings []health.Finding) []findingJSON {
-	shown := make([]findingJSON, len(findings))
-	for i, finding := range findings {
-		shown[i] = findingJSON{Kind: finding.Kind, Message: finding.Message, Hint: finding.Hint}
-		if finding.Node != cluster.NoNode {
-			shown[i].Node = &finding.Node
-		}
-	}
-	return shown
 }

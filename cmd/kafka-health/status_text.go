@@ -5,39 +5,24 @@ import (
 	"strconv"
 	"strings"
 
-	"kafkaops/internal/cli"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/health"
-	"kafkaops/internal/render"
 	"kafkaops/internal/words"
 )
 
-var statusColors = map[health.Status]render.Color{
-	health.Healthy: render.Green, health.Warning: render.Yellow, health.Unknown: render.Yellow, health.Critical: render.Red,
-}
+func (r statusResult) listsOnly() bool { return r.filtered }
 
-// printStatus keeps stdout for the list of partitions alone when filters ask for a list.
-func printStatus(inv *cli.Invocation, s *cluster.Snapshot, report health.Report, filtered bool) {
-	out := inv.Out
-	if filtered {
-		out = inv.Err
+func (r statusResult) printText(streams textStreams) {
+	printFindings(streams.aside, r.Findings)
+	for _, note := range r.Notes {
+		streams.aside.Linef("  note: %s", note.Message)
 	}
-	out.Printf("%s %s\n", out.Paint(statusColors[report.Status], report.Status.String()+":"), render.Safe(summary(s, report, filtered)))
-	for _, finding := range report.Findings {
-		out.Linef("  %s", finding.Message)
-		if finding.Hint != "" {
-			out.Linef("    hint: %s", finding.Hint)
-		}
-	}
-	for _, note := range report.Notes {
-		out.Linef("  note: %s", note.Message)
-	}
-	if len(report.Partitions) == 0 {
+	if len(r.Partitions) == 0 {
 		return
 	}
 
-	table := inv.Out.Table("TOPIC", "PARTITION", "LEADER", "REPLICAS", "ISR", "MIN-ISR", "PROBLEMS")
-	for _, sick := range report.Partitions {
+	table := streams.main.Table("TOPIC", "PARTITION", "LEADER", "REPLICAS", "ISR", "MIN-ISR", "PROBLEMS")
+	for _, sick := range r.Partitions {
 		leader, problems := "none", make([]string, len(sick.Problems))
 		if sick.Leader != cluster.NoNode {
 			leader = sick.Leader.String()
@@ -50,14 +35,16 @@ func printStatus(inv *cli.Invocation, s *cluster.Snapshot, report health.Report,
 	table.Print()
 }
 
-func summary(s *cluster.Snapshot, report health.Report, filtered bool) string {
-	checked := words.Count(report.Checked, "partition")
-	switch tally := report.Tally(); {
+func (r statusResult) verdict() (health.Status, string) { return r.Status, r.summary() }
+
+func (r statusResult) summary() string {
+	s, checked := r.snapshot, words.Count(r.Checked, "partition")
+	switch tally := r.Tally(); {
 	case tally != "":
 		return tally
-	case report.Status != health.Healthy:
-		return fmt.Sprintf("%s, though no partition shows it (%d checked)", words.Count(len(report.Findings), "problem"), report.Checked)
-	case filtered:
+	case r.Status != health.Healthy:
+		return fmt.Sprintf("%s, though no partition shows it (%d checked)", words.Count(len(r.Findings), "problem"), r.Checked)
+	case r.filtered:
 		return "no partition matches the filters (" + checked + " checked)"
 	}
 	brokers := words.Count(len(s.NodeIDs(func(n cluster.Node) bool { return n.Broker })), "broker")

@@ -92,10 +92,14 @@ func (inv *Invocation) finish(err error) Status {
 		return chosen.status
 	}
 	failure := fault.Of(err)
-	inv.printFailure(failure)
+	inv.PrintFailure(inv.Err, failure)
 	// Read from the line itself, as a mistake may have stopped the parsing short of it.
-	if Format(inv.args.last(flagOutput)) == JSON && !inv.resultPrinted.Load() {
-		inv.Out.JSONLine(inv.failureEvent(failure))
+	switch format := Format(inv.args.last(flagOutput)); {
+	case inv.resultPrinted.Load():
+	case format == JSON:
+		inv.Out.JSONLine(inv.FailureEvent(failure))
+	case inv.program.FailureLine != nil:
+		inv.Out.Printf("%s", inv.program.FailureLine(format, failure))
 	}
 	if isChosen {
 		return chosen.status
@@ -103,20 +107,22 @@ func (inv *Invocation) finish(err error) Status {
 	return inv.program.Scheme.status(failure.Kind, inv.changed.Load())
 }
 
-func (inv *Invocation) printFailure(failure *fault.Error) {
+// PrintFailure explains an error. An action calls it only for one that it does not return.
+func (inv *Invocation) PrintFailure(out *render.Output, failure *fault.Error) {
 	lines := strings.Split(strings.TrimSpace(failure.Message()), "\n")
-	inv.Err.Printf("%s %s\n", inv.Err.Paint(render.Red, inv.Name+":"), render.Safe(lines[0]))
+	out.Printf("%s %s\n", out.Paint(render.Red, inv.Name+":"), render.Safe(lines[0]))
 	for _, detail := range slices.Concat(lines[1:], failure.Details) {
 		for line := range strings.Lines(detail) {
-			inv.Err.Linef("  %s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "))
+			out.Linef("  %s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "))
 		}
 	}
 	if failure.Hint != "" {
-		inv.Err.Printf("%s %s\n", inv.Err.Paint(render.Bold, "hint:"), render.Safe(failure.Hint))
+		out.Printf("%s %s\n", out.Paint(render.Bold, "hint:"), render.Safe(failure.Hint))
 	}
 }
 
-type failureEvent struct {
+// FailureEvent is an error as JSON.
+type FailureEvent struct {
 	Schema  int       `json:"schema"`
 	Time    time.Time `json:"time"`
 	Event   string    `json:"event"`
@@ -127,8 +133,9 @@ type failureEvent struct {
 	Changed *bool     `json:"changed,omitempty"`
 }
 
-func (inv *Invocation) failureEvent(failure *fault.Error) failureEvent {
-	event := failureEvent{
+// FailureEvent describes an error, as PrintFailure does.
+func (inv *Invocation) FailureEvent(failure *fault.Error) FailureEvent {
+	event := FailureEvent{
 		Schema:  render.Schema,
 		Time:    time.Now().UTC(),
 		Event:   "error",

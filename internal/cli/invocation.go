@@ -96,6 +96,13 @@ func (inv *Invocation) CommandLine(args ...string) string {
 	return joinLine(inv.Name, slices.Concat(args, inv.retype(kept)))
 }
 
+// ForCluster returns an invocation whose lines to paste name one cluster of the file. It is for printing only.
+func (inv *Invocation) ForCluster(name string) *Invocation {
+	aimed := &Invocation{Name: inv.Name, Out: inv.Out, Err: inv.Err, Log: inv.Log, Format: inv.Format, Verbose: inv.Verbose, command: inv.command}
+	aimed.args.settings = append(slices.Clone(inv.args.settings), setting{flagCluster, name})
+	return aimed
+}
+
 // OtherCommandLine returns a line to paste for another of the suite's programs, aimed at the same cluster.
 func (inv *Invocation) OtherCommandLine(program string, args ...string) string {
 	if strings.HasPrefix(inv.Name, "kubectl ") {

@@ -9,6 +9,8 @@ package cli
 import (
 	"context"
 	"slices"
+
+	"kafkaops/internal/fault"
 )
 
 // Program is one binary.
@@ -20,6 +22,8 @@ type Program struct {
 	Scheme   Scheme
 	// Statuses are for the help.
 	Statuses []StatusDoc
+	// FailureLine, if set, gives a line for stdout in a format that is read from there alone. It may be empty.
+	FailureLine func(Format, *fault.Error) string
 }
 
 // Command is a program's default action or one of its subcommands.

@@ -108,7 +108,7 @@ func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error
 	done := make(chan result, 1)
 	go func() {
 		var r result
-		r.err = recovering(func() (err error) {
+		r.err = Recovering(func() (err error) {
 			r.value, err = read()
 			return err
 		})

@@ -25,7 +25,7 @@ func (p *Program) Run(ctx context.Context, argv []string, streams Streams) Statu
 		inv.Name, argv = displayName(argv[0]), argv[1:]
 	}
 	inv.openStreams()
-	err := recovering(func() error { return inv.run(ctx, argv) })
+	err := Recovering(func() error { return inv.run(ctx, argv) })
 	inv.Log.HideBar()
 	// A reader that has seen enough, as head does, is no failure.
 	if lost := inv.Out.Err(); err == nil && lost != nil && !errors.Is(lost, syscall.EPIPE) {
@@ -55,8 +55,8 @@ func (inv *Invocation) run(ctx context.Context, typed []string) error {
 	return inv.command.Action(ctx, inv)
 }
 
-// recovering turns a panic into an error. Go's own status for one, 2, would read as "critical" or "nothing touched".
-func recovering(do func() error) (err error) {
+// Recovering turns a panic into an error. Go's own status for one, 2, would read as "critical" or "nothing touched".
+func Recovering(do func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			stack := strings.ReplaceAll(strings.TrimSpace(string(debug.Stack())), "\t", "  ")

@@ -16,6 +16,7 @@ const (
 	NodeDown      Kind = "node-down"
 	StaleBroker   Kind = "stale-registration"
 	NodeSilent    Kind = "node-not-answering"
+	SlowBroker    Kind = "slow-broker"
 	VoterBehind   Kind = "controller-not-following"
 	LogDirOffline Kind = "log-dir-offline"
 	NoController  Kind = "no-controller"

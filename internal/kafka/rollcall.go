@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
@@ -25,12 +24,9 @@ func (c *Client) RollCall(ctx context.Context) (RollCall, error) {
 	entry, err := c.enter(ctx)
 	call := RollCall{ClusterID: entry.clusterID, Answers: map[cluster.NodeID]bool{}}
 
-	c.mu.Lock()
-	known := maps.Clone(c.brokers)
-	c.mu.Unlock()
 	var mu sync.Mutex
 	var side sync.WaitGroup
-	for id, at := range known {
+	for id, at := range c.knownBrokers() {
 		side.Go(func() {
 			_, err := c.askRoster(ctx, c.lines.to(at.address()))
 			mu.Lock()

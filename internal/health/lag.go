@@ -1,0 +1,67 @@
+package health
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"kafkaops/internal/cluster"
+)
+
+// NoLimit is a threshold that no lag exceeds.
+const NoLimit int64 = math.MaxInt64
+
+// LagLimits are the most messages that a group may trail one topic by.
+type LagLimits struct{ Warning, Critical int64 }
+
+// Lag is how far one group trails one topic.
+type Lag struct {
+	Group *cluster.Group
+	Topic string
+	// Messages is summed over the partitions. Those of them that are Unknown add nothing.
+	Messages            int64
+	Partitions, Unknown int
+	Status              Status
+}
+
+// Lags is sorted by group and topic. It leaves out commits to partitions that no longer exist.
+func Lags(c cluster.Consumption, limits LagLimits) []Lag {
+	var lags []Lag
+	for i := range c.Groups {
+		group := &c.Groups[i]
+		byTopic := map[string]Lag{}
+		for id, committed := range group.Committed {
+			if c.Snapshot.Partition(id) == nil {
+				continue
+			}
+			lag := byTopic[id.Topic]
+			lag.Partitions++
+			if end, known := c.Ends[id]; known {
+				// A commit lies past the end after a truncation, and must not cancel another partition's lag.
+				lag.Messages += max(0, end-committed)
+			} else {
+				lag.Unknown++
+			}
+			byTopic[id.Topic] = lag
+		}
+		for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
+			lag := byTopic[topic]
+			lag.Group, lag.Topic, lag.Status = group, topic, limits.judge(lag)
+			lags = append(lags, lag)
+		}
+	}
+	return lags
+}
+
+func (limits LagLimits) judge(lag Lag) Status {
+	switch {
+	case lag.Messages > limits.Critical:
+		return Critical
+	case lag.Unknown > 0:
+		return Unknown
+	case lag.Messages > limits.Warning:
+		return Warning
+	default:
+		return Healthy
+	}
+}

@@ -1,0 +1,131 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkaops/internal/cluster"
+)
+
+// Consumption reads the wanted groups' commits and then the logs' ends, so that no commit is
+// newer than its end. What goes unanswered is among the snapshot's gaps.
+func (c *Client) Consumption(ctx context.Context, query cluster.Query, wanted cluster.TopicFilter) (cluster.Consumption, error) {
+	limited, cancel := context.WithTimeout(ctx, c.timeout*95/100)
+	defer cancel()
+	var found cluster.Consumption
+	var gaps []cluster.Gap
+	var side sync.WaitGroup
+	side.Go(func() { found.Groups, gaps = c.readAllGroups(limited, wanted) })
+	s, err := c.Observe(ctx, query)
+	if err != nil {
+		cancel()
+	}
+	if side.Wait(); err != nil {
+		return found, err
+	}
+	if lost := s.PartitionIDs(func(p *cluster.Partition) bool { return p.Topic == offsetsTopic && p.Leader == cluster.NoNode }); len(lost) > 0 {
+		gaps = append(gaps, cluster.Gap{Reason: "some groups have no coordinator: " + lost[0].String() + " has no leader"})
+	}
+	s.Gaps = append(s.Gaps, gaps...)
+	found.Snapshot, found.Ends = s, c.readEnds(limited, s, found.Groups)
+	return found, ctx.Err()
+}
+
+func (c *Client) readAllGroups(ctx context.Context, wanted cluster.TopicFilter) (all []cluster.Group, gaps []cluster.Gap) {
+	// As in a snapshot, a broker gets half the time.
+	ctx, cancel := context.WithTimeout(ctx, c.timeout/2)
+	defer cancel()
+	entry, err := c.enter(ctx)
+	if err != nil {
+		return nil, []cluster.Gap{gapFor("list the groups", aclDescribeCluster, err)}
+	}
+	var mu sync.Mutex
+	var side sync.WaitGroup
+	var hidden hiddenGroups
+	for id, at := range entry.brokers {
+		side.Go(func() {
+			groups, err := readGroups(ctx, c.lines.to(at.address()), wanted)
+			mu.Lock()
+			defer mu.Unlock()
+			all = append(all, groups...)
+			if names, isHidden := errors.AsType[hiddenGroups](err); isHidden {
+				hidden = append(hidden, names...)
+			} else if err != nil {
+				gaps = append(gaps, gapFor("read the groups of broker "+id.String(), aclDescribeCluster, err))
+			}
+		})
+	}
+	side.Wait()
+	if slices.Sort(hidden); len(hidden) > 0 {
+		gaps = append(gaps, cluster.Gap{Reason: hidden.Error(), Needs: aclDescribeGroups})
+	}
+	// While a coordinator changes, two brokers can list one group.
+	slices.SortFunc(all, func(a, b cluster.Group) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(len(b.Committed), len(a.Committed)))
+	})
+	return slices.CompactFunc(all, func(a, b cluster.Group) bool { return a.Name == b.Name }), gaps
+}
+
+// readEnds leaves out the partitions whose leader does not give an end.
+func (c *Client) readEnds(ctx context.Context, s *cluster.Snapshot, groups []cluster.Group) map[cluster.PartitionID]int64 {
+	committed := map[cluster.PartitionID]int64{}
+	for _, group := range groups {
+		maps.Copy(committed, group.Committed)
+	}
+	led := map[cluster.NodeID][]cluster.PartitionID{}
+	for id := range committed {
+		if p := s.Partition(id); p != nil && s.InSync(p, p.Leader) {
+			led[p.Leader] = append(led[p.Leader], id)
+		}
+	}
+	ends := map[cluster.PartitionID]int64{}
+	var mu sync.Mutex
+	var side sync.WaitGroup
+	for leader, ids := range led {
+		side.Go(func() {
+			own := c.endsAt(ctx, leader, ids)
+			mu.Lock()
+			defer mu.Unlock()
+			maps.Copy(ends, own)
+		})
+	}
+	side.Wait()
+	return ends
+}
+
+func (c *Client) endsAt(ctx context.Context, leader cluster.NodeID, ids []cluster.PartitionID) map[cluster.PartitionID]int64 {
+	const latest = -1
+	req := kmsg.NewPtrListOffsetsRequest()
+	for topic, indexes := range byTopic(ids) {
+		asked := kmsg.ListOffsetsRequestTopic{Topic: topic}
+		for _, index := range indexes {
+			p := kmsg.NewListOffsetsRequestTopicPartition()
+			p.Partition, p.Timestamp = index, latest
+			asked.Partitions = append(asked.Partitions, p)
+		}
+		req.Topics = append(req.Topics, asked)
+	}
+	to, err := c.lineTo(leader)
+	if err != nil {
+		return nil
+	}
+	resp, err := req.RequestWith(ctx, to)
+	if err != nil {
+		return nil
+	}
+	ends := map[cluster.PartitionID]int64{}
+	for _, topic := range resp.Topics {
+		for _, p := range topic.Partitions {
+			if p.ErrorCode == 0 {
+				ends[cluster.PartitionID{Topic: topic.Topic, Index: p.Partition}] = p.Offset
+			}
+		}
+	}
+	return ends
+}

@@ -1,0 +1,86 @@
+package kafka
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/release"
+)
+
+// Vitals are what one broker shows when it is asked directly. What it did not answer in time is zero.
+type Vitals struct {
+	Trips  []time.Duration
+	Series release.Series
+	Disk   *cluster.Disk
+}
+
+// Vitals asks every listed broker at once, and leaves the end of the timeout for the report.
+func (c *Client) Vitals(ctx context.Context) (map[cluster.NodeID]*Vitals, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout*85/100)
+	defer cancel()
+	if _, err := c.enter(ctx); err != nil {
+		return nil, err
+	}
+	all := map[cluster.NodeID]*Vitals{}
+	var side sync.WaitGroup
+	for id, at := range c.knownBrokers() {
+		v, to := new(Vitals), c.lines.to(at.address())
+		all[id] = v
+		side.Go(func() { v.Trips = c.timeTrips(ctx, to) })
+		side.Go(func() { v.Series = c.seriesOf(ctx, id, to) })
+		side.Go(func() {
+			if disk, err := c.Disk(ctx, id); err == nil { // a snapshot says why not
+				v.Disk = &disk
+			}
+		})
+	}
+	side.Wait()
+	return all, nil
+}
+
+func (c *Client) knownBrokers() map[cluster.NodeID]endpoint {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.brokers)
+}
+
+// timeTrips keeps a connection to itself, so that no trip includes a handshake.
+func (c *Client) timeTrips(ctx context.Context, to line) (trips []time.Duration) {
+	// The trips are spread out, so that one pause of a broker's JVM does not hold up most of them.
+	const most, fewest, apart, patience = 9, 3, 50 * time.Millisecond, 2 * time.Second
+	own := &lines{options: c.lines.options, idle: map[string][]*kgo.Client{}}
+	defer own.close()
+	to = own.to(to.address)
+	if _, err := c.askRoster(ctx, to); err != nil {
+		return nil
+	}
+	for first := time.Now(); len(trips) < fewest || len(trips) < most && time.Since(first) < patience; {
+		if await.Sleep(ctx, apart) != nil {
+			break
+		}
+		began := time.Now()
+		if _, err := c.askRoster(ctx, to); err != nil {
+			break
+		}
+		trips = append(trips, time.Since(began))
+	}
+	return trips
+}
+
+// seriesOf goes by the newest metadata.version, or the default protocol, that a broker's binary has.
+func (c *Client) seriesOf(ctx context.Context, id cluster.NodeID, to line) release.Series {
+	if m, _ := mode(ctx, to); m == cluster.KRaft {
+		supported, _, _ := c.Features(ctx, cluster.Node{ID: id, Broker: true})
+		return release.SeriesOfLevel(supported[release.MetadataVersion])
+	}
+	settings, _ := c.BrokerSettings(ctx, id, release.ProtocolKey)
+	newest, _ := settings[release.ProtocolKey].From(cluster.FromDefault)
+	series, _ := release.ParseSeries(newest)
+	return series
+}
