@@ -93,6 +93,10 @@ func (o *options) configure(ctx context.Context, inv *cli.Invocation) (config.Cl
 	for _, property := range properties {
 		selected.Kafka.Properties[property.Key] = property.Value
 	}
+	// First, as the lines of a key that lost their backslashes would be listed as unknown settings.
+	if err := selected.Kafka.Check(); err != nil {
+		return selected, err
+	}
 	if o.Settings, err = verify.ParseSettings(properties); err != nil || o.reportFile == "" {
 		return selected, err
 	}

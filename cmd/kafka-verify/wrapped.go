@@ -60,7 +60,7 @@ func (w *wrappedCommand) failed() bool {
 	return w.ran && w.status != 0 && !endedAsAsked
 }
 
-var secretName = regexp.MustCompile(`(?i)password|passphrase|secret|token|jaas`)
+var secretName = regexp.MustCompile(`(?i)password|passphrase|secret|token|jaas|ssl\.key\.pem|keystore\.key|oauthbearer\.extensions`)
 
 // String is the command line, less any value that is named as a secret.
 func (w *wrappedCommand) String() string {

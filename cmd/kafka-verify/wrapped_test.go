@@ -38,10 +38,15 @@ func TestTheCommandGetsTheLoadsCluster(t *testing.T) {
 func TestNoSecretIsPrinted(t *testing.T) {
 	t.Parallel()
 	for _, format := range []string{"text", "json"} {
-		r := newFake(t).start("-o "+format+" --config sasl.password=hunter2 --config registry.token=hunter2",
-			"false", "--password", "hunter2", "--config=sasl.password=hunter2", "login --password hunter2 --user=me")
+		r := newFake(t).start("-o "+format+" --config registry.token=hunter2",
+			"false", "--password", "hunter2", "--config=sasl.password=hunter2", "ssl.key.pem=hunter2", "login --password hunter2 --user=me")
 		if r.exits(statusCommandFailed); strings.Contains(r.stdout.String()+r.stderr.String(), "hunter2") {
 			t.Errorf("a password is in the %s output", format)
+		}
+		// The second is how a line of a key reads once the backslash before it is lost.
+		r = newFake(t).start("-v -o " + format + " --config sasl.password=hunter2 --config hunter2==")
+		if r.exits(cli.StatusUsage); strings.Contains(r.stdout.String()+r.stderr.String(), "hunter2") {
+			t.Errorf("a password is in the %s refusal", format)
 		}
 	}
 }

@@ -146,7 +146,7 @@ func (c *Client) enterBy(ctx context.Context, greeted *greetings, except ...stri
 				return got.roster, nil
 			}
 			failures[got.address] = got.err
-			if impatient == nil && fault.Of(got.err).Kind == fault.Denied && len(c.Addresses()) == 0 {
+			if impatient == nil && turnedAway(got.err) && len(c.Addresses()) == 0 {
 				impatient = time.After(secondOpinion)
 			}
 		case <-impatient:

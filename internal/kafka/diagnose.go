@@ -96,3 +96,6 @@ func (l line) mechanisms(ctx context.Context, over *security.TLS) (offered []str
 	}
 	return slices.Sorted(slices.Values(resp.SupportedMechanisms)), true
 }
+
+// turnedAway reports whether err is a connection that its security settings could not make.
+func turnedAway(err error) bool { return err != nil && fault.Of(err).Kind == fault.Denied }

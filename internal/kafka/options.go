@@ -43,6 +43,12 @@ func (o Options) security() (security.Settings, error) {
 	return s, err
 }
 
+// Check reports what is wrong with the security settings, without connecting.
+func (o Options) Check() error {
+	_, err := o.security()
+	return err
+}
+
 // connection returns what every client needs to connect, apart from addresses.
 func connection(s security.Settings) []kgo.Opt {
 	options := []kgo.Opt{kgo.ClientID(clientName), kgo.DisableClientMetrics()}

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -74,6 +75,10 @@ func (ps *probes) noteAnswer(from line) {
 
 func probeBroker(ctx context.Context, id cluster.NodeID, to line, greeted *greetings, answered func(roster)) probe {
 	r, err := greeted.roster(ctx, to)
+	if turnedAway(err) {
+		// It is running, so its silence must not pass for that of a stopped broker.
+		return probe{address: to.address, silence: err.Error(), gaps: []cluster.Gap{{Reason: fmt.Sprintf("cannot ask broker %s: %v", id, err)}}}
+	}
 	if err != nil {
 		return probe{address: to.address, silence: to.address + ": " + err.Error()}
 	}

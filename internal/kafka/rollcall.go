@@ -17,7 +17,7 @@ type RollCall struct {
 	Addresses []string
 }
 
-// RollCall asks every broker directly.
+// RollCall asks every broker directly. It is an error if none answers, or if one turns the connection away.
 func (c *Client) RollCall(ctx context.Context) (RollCall, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -28,11 +28,13 @@ func (c *Client) RollCall(ctx context.Context) (RollCall, error) {
 	var side sync.WaitGroup
 	for id, at := range c.knownBrokers() {
 		side.Go(func() {
-			_, err := c.askRoster(ctx, c.lines.to(at.address()))
+			_, silence := c.askRoster(ctx, c.lines.to(at.address()))
 			mu.Lock()
 			defer mu.Unlock()
-			if call.Answers[id] = err == nil; err == nil {
+			if call.Answers[id] = silence == nil; silence == nil {
 				call.Addresses = append(call.Addresses, at.address())
+			} else if turnedAway(silence) {
+				err = silence
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -41,7 +42,8 @@ func Expand(properties map[string]string, dir, key string) (string, error) {
 		}
 		found, err := ref.lookUp(properties, dir)
 		if err != nil {
-			failure = within(key+": provider "+ref.provider, err)
+			problem := within(key+": provider "+ref.provider, err)
+			failure = problem.WithHint("%s", cmp.Or(problem.Hint, "check the reference, and what it refers to"))
 		}
 		return found
 	})

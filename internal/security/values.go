@@ -137,7 +137,7 @@ func exists(path string) bool {
 func invalid(format string, args ...any) *fault.Error { return fault.New(fault.Usage, format, args...) }
 
 // within says where a bad setting is.
-func within(where string, err error) error {
+func within(where string, err error) *fault.Error {
 	return fault.Of(fmt.Errorf("%s: %w", where, err)).WithKind(fault.Usage)
 }
 
