@@ -73,6 +73,9 @@ type run struct {
 	outcomes []outcome
 }
 
+// names reports whether an outcome must say which cluster it is about.
+func (r run) names(o outcome) bool { return r.all && o.cluster != "" }
+
 func (r run) worst() (worst health.Status) {
 	for _, o := range r.outcomes {
 		status, _ := o.verdict()

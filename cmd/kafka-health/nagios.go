@@ -71,7 +71,7 @@ func (r run) printNagios(out *render.Output) {
 	var details strings.Builder
 	long := render.NewOutput(&details, render.Style{})
 	_, why := r.outcomes[0].verdict()
-	if r.all && r.outcomes[0].cluster != "" {
+	if r.names(r.outcomes[0]) {
 		why = r.tally()
 		r.printText(textStreams{long, long})
 	} else {

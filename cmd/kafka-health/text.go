@@ -20,12 +20,12 @@ type lister interface{ listsOnly() bool }
 
 func (r run) printText(streams textStreams) {
 	for i, o := range r.outcomes {
-		if o.failure != nil && !r.all {
+		if o.failure != nil && !r.names(o) {
 			r.inv.PrintFailure(streams.aside, o.failure)
 			continue
 		}
 		own, name := textStreams{streams.main, streams.main}, ""
-		if r.all && o.cluster != "" {
+		if r.names(o) {
 			name = o.cluster + ": "
 		} else if l, lists := o.result.(lister); lists && l.listsOnly() {
 			own = streams
@@ -55,7 +55,7 @@ func (r run) explainFailures(out *render.Output) {
 	for _, o := range r.outcomes {
 		switch {
 		case o.failure == nil:
-		case r.all && o.cluster != "":
+		case r.names(o):
 			r.inv.PrintFailure(out, fault.Of(fmt.Errorf("%s: %w", o.cluster, o.failure)))
 		default:
 			r.inv.PrintFailure(out, o.failure)

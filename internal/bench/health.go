@@ -41,6 +41,11 @@ func benchHealth(ctx context.Context, t *track) ([]row, error) {
 		return nil, err
 	}
 
+	lag, err := raceLag(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+
 	topics := make([]lab.Topic, 3000-2)
 	for i := range topics {
 		topics[i].Name = fmt.Sprintf("topic-%04d", i)
@@ -49,7 +54,7 @@ func benchHealth(ctx context.Context, t *track) ([]row, error) {
 		return nil, err
 	}
 	large, err := raceFilters(ctx, t, "four filters, 3,000 topics", 7, 80)
-	return []row{small, large}, err
+	return []row{small, large, lag}, err
 }
 
 func raceFilters(ctx context.Context, t *track, work string, times float64, megabytes int64) (row, error) {

@@ -27,7 +27,7 @@ type group struct {
 	run     func(context.Context, *track) ([]row, error)
 }
 
-var groups = []group{healthGroup, rollGroup, verifyGroup, parallelGroup, wavesGroup, replaceGroup, upgradeGroup}
+var groups = []group{healthGroup, scaleGroup, rollGroup, verifyGroup, parallelGroup, wavesGroup, replaceGroup, upgradeGroup}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {

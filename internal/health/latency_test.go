@@ -1,0 +1,47 @@
+package health
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"kafkaops/internal/cluster"
+)
+
+// Whatever the distance to the cluster, and despite a few pauses, the delayed minority is flagged and no other.
+func TestExactlyTheDelayedBrokersAreSlow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		millis := func(label string, least, most int) time.Duration {
+			return time.Duration(rapid.IntRange(least, most).Draw(t, label)) * time.Millisecond
+		}
+		brokers := rapid.IntRange(2, 12).Draw(t, "brokers")
+		delayed := rapid.IntRange(0, brokers/2).Draw(t, "delayed")
+		distance := millis("distance", 0, 100)
+		trips := map[cluster.NodeID][]time.Duration{}
+		for id := range cluster.NodeID(brokers) {
+			for i := range 9 {
+				trip := distance + millis("jitter", 0, 90)
+				if i < 4 {
+					trip += millis("pause", 0, 3000)
+				}
+				if int(id) < delayed {
+					trip += 500 * time.Millisecond
+				}
+				trips[id] = append(trips[id], trip)
+			}
+		}
+		for id, pace := range Paces(trips) {
+			if pace.Slow != (int(id) < delayed) {
+				t.Fatalf("broker %d of which %d are delayed: %+v", id, delayed, pace)
+			}
+		}
+	})
+}
+
+func TestABrokerWithoutPeersIsNotSlow(t *testing.T) {
+	paces := Paces(map[cluster.NodeID][]time.Duration{1: {time.Second}, 2: nil})
+	if len(paces) != 1 || paces[1] != (Pace{Latency: time.Second}) {
+		t.Errorf("got %+v", paces)
+	}
+}
