@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -51,6 +52,13 @@ func (l line) diagnose(ctx context.Context, req kmsg.Request, err error) error {
 		return err
 	}
 
+	// Kafka says why it rejects a login, but other servers of its protocol hang up.
+	// franz-go marks a hang-up before the login and one after it, and leaves this one bare.
+	if _, marked := errors.AsType[*kgo.ErrFirstReadEOF](err); hasSASL && errors.Is(err, io.EOF) && !marked {
+		if offered, _ := l.mechanisms(ctx, s.TLS); len(offered) > 0 {
+			return s.Login.Rejected(l.address)
+		}
+	}
 	if hasTLS {
 		if offered, answered := l.mechanisms(ctx, nil); answered {
 			return mismatch("does not use TLS", false, len(offered) > 0)

@@ -174,3 +174,9 @@ func TestAWrongPasswordDoesNotWaitForASilentServer(t *testing.T) {
 	options := optionsFor(t, append(c.ListenAddrs(), silent), overSASL+asAdmin)
 	wantFault(t, reach(t, options), fault.Denied, "rejected the PLAIN login of user admin", "check the user name and the password")
 }
+
+func TestAServerThatHangsUpOnAWrongPassword(t *testing.T) {
+	c := brokers(t, withUser("SCRAM-SHA-512", "another password", kfake.TLS(server.serving()))...)
+	options := optionsFor(t, c.ListenAddrs(), overTLS+asAdmin+"security.protocol=SASL_SSL\nsasl.mechanism=SCRAM-SHA-512")
+	wantFault(t, reach(t, options), fault.Denied, "rejected the SCRAM-SHA-512 login of user admin")
+}

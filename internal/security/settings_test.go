@@ -17,6 +17,7 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 	for _, c := range []struct{ properties, want string }{
 		{"security.protocol=TLS", "use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL"},
 		{"security.protocol=SSL \\\nssl.key.password=hush", "security.protocol=(not shown)"},
+		{`security.protocol="SSL"`, "is in quotes"},
 		{"secuirty.protocol=SSL", "did you mean security.protocol?"},
 		{"SECURITY_PROTOCOL=SSL", "did you mean security.protocol?"},
 		{ssl + "ssl.trustore.password=hush", "did you mean ssl.truststore.password?"},

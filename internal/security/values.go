@@ -85,6 +85,9 @@ func (v *values) choice(key string, choices ...string) (string, error) {
 	if value == "" {
 		return "", nil
 	}
+	if strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
+		return "", invalid("the value of %s is in quotes", key).WithHint("remove them: in a properties file they are part of the value")
+	}
 	return "", invalid("%s=%s is not supported", key, shown(value)).WithHint("use %s", words.Or(choices))
 }
 
