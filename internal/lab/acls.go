@@ -17,12 +17,13 @@ const anonymous = "User:ANONYMOUS"
 // superUser is the login of the nodes and of the lab's own clients.
 var superUser = plain.Auth{User: "admin", Pass: "admin-secret"}
 
-// An ACL allows or denies the anonymous user one operation.
+// An ACL allows or denies a user one operation.
 type ACL struct {
 	Resource  kmsg.ACLResourceType
 	Name      string // "*" for all; the cluster's is "kafka-cluster"
 	Operation kmsg.ACLOperation
 	Deny      bool
+	Prefixed  bool // Name is how the names begin
 }
 
 // AllowAll returns the ACLs that a cluster starts with.
@@ -54,19 +55,19 @@ func (c *Cluster) SetACLs(ctx context.Context, acls ...ACL) error {
 	if _, err := deletion.RequestWith(ctx, c.client); err != nil {
 		return fmt.Errorf("delete ACLs: %w", err)
 	}
-	if err := c.awaitACLs(ctx, nil); err != nil || len(acls) == 0 {
+	if err := c.awaitACLs(ctx, anonymous, nil); err != nil || len(acls) == 0 {
 		return err
 	}
+	return c.grant(ctx, map[string][]ACL{anonymous: acls})
+}
+
+// grant gives ACLs to principals that have none, and waits until every running broker has them.
+func (c *Cluster) grant(ctx context.Context, acls map[string][]ACL) error {
 	creation := kmsg.NewPtrCreateACLsRequest()
-	for _, acl := range acls {
-		permission := kmsg.ACLPermissionTypeAllow
-		if acl.Deny {
-			permission = kmsg.ACLPermissionTypeDeny
+	for principal, own := range acls {
+		for _, acl := range own {
+			creation.Creations = append(creation.Creations, acl.creation(principal))
 		}
-		creation.Creations = append(creation.Creations, kmsg.CreateACLsRequestCreation{
-			ResourceType: acl.Resource, ResourceName: acl.Name, ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral,
-			Operation: acl.Operation, PermissionType: permission, Principal: anonymous, Host: "*",
-		})
 	}
 	response, err := creation.RequestWith(ctx, c.client)
 	if err != nil {
@@ -74,27 +75,46 @@ func (c *Cluster) SetACLs(ctx context.Context, acls ...ACL) error {
 	}
 	for i, result := range response.Results {
 		if err := kerr.ErrorForCode(result.ErrorCode); err != nil {
-			return fmt.Errorf("create ACL %+v: %w", acls[i], err)
+			return fmt.Errorf("create ACL %+v: %w", creation.Creations[i], err)
 		}
 	}
-	return c.awaitACLs(ctx, acls)
+	for principal, own := range acls {
+		if err := c.awaitACLs(ctx, principal, own); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (acl ACL) creation(principal string) kmsg.CreateACLsRequestCreation {
+	creation := kmsg.CreateACLsRequestCreation{
+		ResourceType: acl.Resource, ResourceName: acl.Name, ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral,
+		Operation: acl.Operation, PermissionType: kmsg.ACLPermissionTypeAllow, Principal: principal, Host: "*",
+	}
+	if acl.Deny {
+		creation.PermissionType = kmsg.ACLPermissionTypeDeny
+	}
+	if acl.Prefixed {
+		creation.ResourcePatternType = kmsg.ACLResourcePatternTypePrefixed
+	}
+	return creation
 }
 
 func (c *Cluster) resetACLs(ctx context.Context) error {
-	if !c.spec.ACLs {
+	if !c.spec.ACLs || c.spec.secured() {
 		return nil
 	}
 	return c.SetACLs(ctx, AllowAll()...)
 }
 
-func (c *Cluster) awaitACLs(ctx context.Context, acls []ACL) error {
+func (c *Cluster) awaitACLs(ctx context.Context, principal string, acls []ACL) error {
 	want := map[ACL]bool{}
 	for _, acl := range acls {
 		want[acl] = true
 	}
 	return Await(ctx, "the ACLs to spread", func(ctx context.Context) error {
 		for _, n := range c.runningBrokers() {
-			have, err := n.anonymousACLs(ctx)
+			have, err := n.aclsOf(ctx, principal)
 			if err != nil {
 				return err
 			}
@@ -106,10 +126,10 @@ func (c *Cluster) awaitACLs(ctx context.Context, acls []ACL) error {
 	})
 }
 
-func (n *Node) anonymousACLs(ctx context.Context) (map[ACL]bool, error) {
+func (n *Node) aclsOf(ctx context.Context, principal string) (map[ACL]bool, error) {
 	response, err := ask[*kmsg.DescribeACLsResponse](ctx, n, &kmsg.DescribeACLsRequest{
 		ResourceType: kmsg.ACLResourceTypeAny, ResourcePatternType: kmsg.ACLResourcePatternTypeAny,
-		Operation: kmsg.ACLOperationAny, PermissionType: kmsg.ACLPermissionTypeAny, Principal: new(anonymous),
+		Operation: kmsg.ACLOperationAny, PermissionType: kmsg.ACLPermissionTypeAny, Principal: &principal,
 	})
 	if err != nil {
 		return nil, err
@@ -117,7 +137,11 @@ func (n *Node) anonymousACLs(ctx context.Context) (map[ACL]bool, error) {
 	acls := map[ACL]bool{}
 	for _, resource := range response.Resources {
 		for _, acl := range resource.ACLs {
-			acls[ACL{resource.ResourceType, resource.ResourceName, acl.Operation, acl.PermissionType == kmsg.ACLPermissionTypeDeny}] = true
+			acls[ACL{
+				Resource: resource.ResourceType, Name: resource.ResourceName, Operation: acl.Operation,
+				Deny:     acl.PermissionType == kmsg.ACLPermissionTypeDeny,
+				Prefixed: resource.ResourcePatternType == kmsg.ACLResourcePatternTypePrefixed,
+			}] = true
 		}
 	}
 	return acls, kerr.ErrorForCode(response.ErrorCode)
@@ -129,7 +153,7 @@ func (n *Node) aclProperties() Properties {
 	p := Properties{
 		"authorizer.class.name":          "kafka.security.authorizer.AclAuthorizer",
 		"super.users":                    "User:" + superUser.User,
-		"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,INTERNAL:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT",
+		"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL,INTERNAL:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT",
 		"sasl.enabled.mechanisms":        "PLAIN",
 
 		"sasl.mechanism.inter.broker.protocol": "PLAIN",

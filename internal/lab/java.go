@@ -89,7 +89,7 @@ func (c *Cluster) jvmFlags(base []string) []string {
 		// Kafka looks up names for its addresses; that must not reach, or wait for, DNS.
 		"-Djdk.net.hosts.file=" + c.path("hosts"),
 		"-Djava.net.preferIPv4Stack=true",
-	}, classes)
+	}, c.loginFlags(), classes)
 }
 
 // javaCommand runs a main class of the release, and ends with the cluster.

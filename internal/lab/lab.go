@@ -38,7 +38,10 @@ type Cluster struct {
 	network   *network
 	login     sshLogin
 	nodes     Nodes
-	zooKeeper *zooKeeper // nil in KRaft mode
+	zooKeeper *zooKeeper   // nil in KRaft mode
+	issuer    *tokenIssuer // nil without OAuthLogin
+	kdc       *process     // nil without KerberosLogin
+	authority *keyPair     // nil without logins
 	client    *kgo.Client
 
 	booted    bool
@@ -100,6 +103,9 @@ func (c *Cluster) build(ctx context.Context) (err error) {
 	if err := errors.Join(c.writeJavaFiles(), c.writeClientFiles()); err != nil {
 		return err
 	}
+	if err := c.prepareLogins(ctx); err != nil {
+		return fmt.Errorf("set up the logins: %w", err)
+	}
 	if c.client, err = kgo.NewClient(c.ClientOptions()...); err != nil {
 		return err
 	}
@@ -125,6 +131,9 @@ func (c *Cluster) boot(ctx context.Context) error {
 	if err := c.AwaitWhole(ctx); err != nil {
 		return err
 	}
+	if c.spec.secured() {
+		return c.AddUsers(ctx, User{Name: Operator, ACLs: AllowAll()})
+	}
 	return c.resetACLs(ctx)
 }
 
@@ -137,6 +146,7 @@ func (c *Cluster) Close() (err error) {
 		if c.zooKeeper != nil {
 			c.zooKeeper.process.close()
 		}
+		c.closeLogins()
 		if c.client != nil {
 			c.client.Close()
 		}
@@ -180,7 +190,7 @@ func (c *Cluster) Node(id int32) *Node {
 	panic(fmt.Sprintf("lab: no node %d among %v", id, c.nodes.IDs()))
 }
 
-// Bootstrap returns the brokers' plaintext addresses, separated by commas.
+// Bootstrap returns the brokers' addresses for clients, separated by commas.
 func (c *Cluster) Bootstrap() string {
 	var addresses []string
 	for _, n := range c.Brokers() {

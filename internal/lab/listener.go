@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	clientListener     = "PLAINTEXT"
-	internalListener   = "INTERNAL" // only with ACLs, to tell brokers from clients
-	controllerListener = "CONTROLLER"
+	clientListener      = "PLAINTEXT"
+	saslListener        = "SASL_SSL" // in place of clientListener, with logins
+	certificateListener = "SSL"
+	internalListener    = "INTERNAL" // only with ACLs, to tell brokers from clients
+	controllerListener  = "CONTROLLER"
 )
 
 type listener struct {
@@ -38,8 +40,13 @@ func (n *Node) newListeners() []*listener {
 		}
 		listeners = append(listeners, l)
 	}
-	if n.Broker {
+	if n.Broker && c.spec.secured() {
+		add(saslListener)
+	} else if n.Broker {
 		add(clientListener)
+	}
+	if n.Broker && c.spec.offers(CertificateLogin) {
+		add(certificateListener)
 	}
 	if n.Broker && c.spec.ACLs {
 		add(internalListener)

@@ -30,6 +30,7 @@ func (n *Node) properties() Properties {
 		maps.Copy(p, n.aclProperties())
 	}
 	if n.Broker {
+		maps.Copy(p, n.loginProperties())
 		maps.Copy(p, n.brokerProperties())
 		maps.Copy(p, spec.BrokerProperties)
 	}

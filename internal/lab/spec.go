@@ -53,6 +53,10 @@ type Spec struct {
 	// anonymous, and may do anything until [Cluster.SetACLs] says otherwise.
 	ACLs bool
 
+	// Logins puts TLS and these logins in place of the clients' plaintext
+	// listener, and turns ACLs on. Each admits [Operator], who may do anything.
+	Logins []Login
+
 	// OpenSSH serves the hosts with the real sshd; see [OpenSSHAvailable].
 	OpenSSH bool
 
@@ -83,6 +87,7 @@ func (s Spec) withDefaults() Spec {
 	case Combined:
 		s.Controllers = cmp.Or(s.Controllers, min(3, s.Brokers))
 	}
+	s.ACLs = s.ACLs || s.secured()
 	if s.JVMFlags == nil {
 		s.JVMFlags = QuickStartJVM
 	}
@@ -108,6 +113,12 @@ func (s Spec) validate() error {
 		return fmt.Errorf("%d brokers cannot hold %d combined controllers", s.Brokers, s.Controllers)
 	case s.OpenSSH && !OpenSSHAvailable():
 		return errors.New("sshd was not found: install the OpenSSH server (apt install openssh-server)")
+	case s.secured() && s.Mode == ZooKeeper:
+		return errors.New("the lab has logins only in KRaft mode")
+	case s.secured() && !s.offers(PasswordLogin):
+		return errors.New("the other logins come on top of PasswordLogin")
+	case s.offers(KerberosLogin) && !KerberosAvailable():
+		return errors.New("MIT Kerberos was not found: install it (apt install krb5-kdc krb5-admin-server)")
 	}
 	for _, id := range slices.AppendSeq(slices.Clone(s.Proxied), maps.Keys(s.NodeProperties)) {
 		if !slices.ContainsFunc(s.roles(), func(r Role) bool { return r.ID == id }) {
