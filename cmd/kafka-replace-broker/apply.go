@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"kafkaops/internal/cli"
@@ -172,14 +170,7 @@ func (j *job) preflight(ctx context.Context, checker reassign.Checker, plan reas
 	if err := problems(plan).Err(); err != nil {
 		return err
 	}
-	if err := j.session.Client.MayElect(ctx); err != nil || j.rate == replace.Off || len(moves.Assignments) == 0 {
-		return err
-	}
-	topics := map[string]bool{}
-	for _, a := range moves.Assignments {
-		topics[a.Topic] = true
-	}
-	return j.session.Client.MayAlter(ctx, slices.Sorted(maps.Keys(topics)))
+	return j.checkRights(ctx, moves, j.rate != replace.Off && len(moves.Assignments) > 0)
 }
 
 func (j *job) show(v overview) {

@@ -46,6 +46,7 @@ func (o *options) withJob(ctx context.Context, inv *cli.Invocation, subcommand s
 		return err
 	}
 	defer j.session.Close(ctx)
+	j.session.Client.Intend(o.intents(subcommand)...)
 	if j.earlier, j.throttles, err = foldJournal(j.session.Unfinished); err != nil {
 		return err
 	}

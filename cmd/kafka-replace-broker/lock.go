@@ -35,6 +35,9 @@ func (j *job) planForLateLock(ctx context.Context, s *cluster.Snapshot) error {
 
 // takeLateLock needs the plan saved, so that even this first change has a way back.
 func (j *job) takeLateLock(ctx context.Context, s *cluster.Snapshot) error {
+	if err := j.session.MayLock(ctx); err != nil {
+		return err
+	}
 	id := lock.Partition(s)
 	j.events.Emit(operation.Warnf("broker %s is slow to serve the cluster's lock, so %s is handed over before the lock is taken", s.Partition(id).Leader, id))
 	if err := j.replacer.HandOver(ctx, id); err != nil {

@@ -51,6 +51,9 @@ func (o *options) throttle(ctx context.Context, inv *cli.Invocation) error {
 		if err == nil {
 			err = reassign.Checker{Snapshot: s}.Identity(plan).Err()
 		}
+		if err == nil && j.earlier.Dir == string(folder) {
+			err = j.mayThrottle(ctx, plan.Move)
+		}
 		if err == nil && !inv.DryRun {
 			err = folder.WantRate(rate)
 		}

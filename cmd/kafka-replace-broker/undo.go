@@ -45,6 +45,9 @@ func cancelCommand() cli.Command {
 			if err := r.Uncancellable(checker.Snapshot, r.Plan.Move, r.Plan.Rollback); err != nil {
 				return err
 			}
+			if err := j.checkRights(ctx, r.Plan.Move, false); err != nil {
+				return err
+			}
 			moves := words.Count(r.InFlight(checker.Snapshot), "move")
 			if proceed, err := j.begin(ctx, checker, "Cancel "+moves+", and drop what they have copied?"); !proceed {
 				return j.notBegun(err)

@@ -9,6 +9,7 @@ import (
 	"kafkaops/internal/config"
 	"kafkaops/internal/console"
 	"kafkaops/internal/journal"
+	"kafkaops/internal/kafka"
 	"kafkaops/internal/operation"
 	"kafkaops/internal/roll"
 	"kafkaops/internal/words"
@@ -44,6 +45,7 @@ func (o *options) run(ctx context.Context, inv *cli.Invocation) (err error) {
 		return err
 	}
 	defer j.session.Close(ctx)
+	j.session.Client.Intend(kafka.ToAlterCluster)
 	if err := j.readJournal(ctx); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"kafkaops/internal/console"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/journal"
+	"kafkaops/internal/kafka"
 	"kafkaops/internal/operation"
 	"kafkaops/internal/render"
 	"kafkaops/internal/upgrade"
@@ -52,6 +53,7 @@ func (o *options) action(subcommand string, check func() error, stages func(cont
 			return err
 		}
 		defer j.session.Close(ctx)
+		j.session.Client.Intend(o.intents(subcommand)...)
 		hosts := console.NewRunner(inv, "")
 		defer hosts.Close()
 		u := o.newUpgrader(j.selected, j.session.Client, hosts)
@@ -64,6 +66,18 @@ func (o *options) action(subcommand string, check func() error, stages func(cont
 			err = stages(ctx, j)
 		}
 		return j.finish(ctx, err)
+	}
+}
+
+// intents lists the kinds of change that a subcommand may make to the cluster.
+func (o *options) intents(subcommand string) []kafka.Intent {
+	switch stage := upgrade.Stage(subcommand); {
+	case stage == upgrade.Clients:
+		return nil
+	case stage == upgrade.BumpProtocol || o.finalize:
+		return []kafka.Intent{kafka.ToAlterCluster, kafka.ToAlterBrokerSettings}
+	default:
+		return []kafka.Intent{kafka.ToAlterCluster}
 	}
 }
 

@@ -39,6 +39,7 @@ type Client struct {
 	// brokers outlives a broker's place in Metadata, so that the cluster stays in reach
 	// while its only bootstrap server restarts.
 	brokers map[cluster.NodeID]endpoint
+	intents []Intent
 }
 
 type endpoint struct {

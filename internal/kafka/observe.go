@@ -37,6 +37,7 @@ func (c *Client) Observe(ctx context.Context, query cluster.Query) (*cluster.Sna
 	}
 
 	s := c.assemble(reading, probes.wait(), query)
+	c.nameIntendedACLs(s.Gaps)
 	s.Taken = wallClock()
 	if s.Taken.Sub(began) > c.timeout+time.Second {
 		s.Gaps = append(s.Gaps, cluster.Gap{Reason: "this host slept, or its clock jumped, during the check"})

@@ -74,7 +74,7 @@ func Acquire(ctx context.Context, cluster Cluster, me Holder) (*Lock, error) {
 		l.member = ""
 		switch {
 		case errors.Is(cause, kerr.GroupAuthorizationFailed):
-			return await.Stuck, denial()
+			return await.Stuck, Denial()
 		case errors.Is(cause, kerr.InconsistentGroupProtocol):
 			return await.Stuck, l.contend(ctx)
 		case errors.Is(cause, kerr.RebalanceInProgress) && time.Since(began) < laggardLimit:
@@ -107,7 +107,8 @@ func Acquire(ctx context.Context, cluster Cluster, me Holder) (*Lock, error) {
 	return l, nil
 }
 
-func denial() error {
+// Denial is the refusal of a login that may not join the group.
+func Denial() error {
 	return fault.New(fault.Denied, "this login may not take the cluster's lock").WithHint("grant this login Read on the group %s", Group)
 }
 
@@ -137,7 +138,7 @@ func Free(ctx context.Context, cluster Cluster, me Holder) error {
 	}
 	switch holder, _, err := describe(ctx, cluster); {
 	case errors.Is(err, kerr.GroupAuthorizationFailed):
-		return denial()
+		return Denial()
 	case err != nil || holder.Command == "" || holder.isDeadFor(me):
 		return nil
 	default:

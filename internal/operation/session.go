@@ -136,7 +136,18 @@ func (s *Session) Free(ctx context.Context) error {
 	if err != nil && s.options.NoLock && fault.Of(err).Kind == fault.Denied {
 		return nil
 	}
+	if err == nil && s.options.DryRun {
+		return s.MayLock(ctx) // a real run finds out as it takes the lock
+	}
 	return err
+}
+
+// MayLock refuses a login that would be denied the lock, without a word to the lock's broker.
+func (s *Session) MayLock(ctx context.Context) error {
+	if s.options.NoLock || s.Client.MayJoin(ctx, lock.Group) {
+		return nil
+	}
+	return lock.Denial()
 }
 
 // Lock takes the cluster's lock, unless this is a dry run or the session has it.

@@ -49,6 +49,8 @@ var (
 	KRaftOnly = Series{4, 0}
 	// DynamicQuorum is the first whose controllers can convert a static quorum.
 	DynamicQuorum = Series{4, 1}
+	// EligibleByDefault is the first whose final levels include EligibleLeaders.
+	EligibleByDefault = Series{4, 1}
 )
 
 // PeersChecked is the metadata.version from which the active controller checks the others before it finalises.

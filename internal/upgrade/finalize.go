@@ -51,11 +51,26 @@ func (u *Upgrader) finalize(ctx context.Context, s *Survey, dynamicQuorum bool) 
 		}
 	}
 	if minISR != "" {
+		if err := u.Cluster.MayAlter(ctx, nil); err != nil {
+			return Outcome{}, notFinalised(err)
+		}
 		p.actions = append(p.actions, fmt.Sprintf("set %s=%s for the whole cluster, or the controller would set its own", minISRKey, minISR))
 	}
 	p.actions = append(p.actions, "finalise "+DescribeLevels(raise))
 	p.prepare = func(ctx context.Context) error { return u.raiseFeatures(ctx, s, raise, minISR) }
 	return u.carryOut(ctx, p)
+}
+
+// MayFinalize refuses, before a swap, a login that could not keep the min ISR when it finalises the target.
+func (u *Upgrader) MayFinalize(ctx context.Context, s *Survey, target release.Version) error {
+	if s.zooKeeper() || target.Series().Before(release.EligibleByDefault) || s.Finalized[release.EligibleLeaders] > 0 ||
+		!release.SeriesOfLevel(s.Finalized[release.MetadataVersion]).Before(target.Series()) {
+		return nil
+	}
+	if minISR, err := u.minISRToKeep(ctx, s); err == nil && minISR == "" {
+		return nil
+	}
+	return u.Cluster.MayAlter(ctx, nil)
 }
 
 func notFinalised(err error) error {

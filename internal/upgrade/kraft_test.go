@@ -3,6 +3,7 @@ package upgrade_test
 import (
 	"testing"
 
+	"kafkaops/internal/fault"
 	"kafkaops/internal/sim"
 	"kafkaops/internal/upgrade"
 )
@@ -50,6 +51,14 @@ func TestFinalisingKeepsTheBrokersMinISR(t *testing.T) {
 		r.wantPosition(upgrade.Ready)
 		r.bump().skips()
 		r.bumpFormat().skips()
+	})
+}
+
+func TestLoginThatCannotKeepMinISRDoesNotFinalise(t *testing.T) {
+	swapped(t, func(r *rig) {
+		r.alterDenied = fault.New(fault.Refused, "this login may not change brokers' settings")
+		r.bump().refuses("may not change brokers' settings")
+		r.wantPosition(upgrade.Swapped)
 	})
 }
 

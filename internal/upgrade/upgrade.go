@@ -23,6 +23,7 @@ type Cluster interface {
 	RaiseFeatures(ctx context.Context, levels release.Levels, validateOnly bool) error
 	TopicSettings(ctx context.Context, topics []string, keys ...string) (map[string]cluster.Settings, error)
 	AlterCluster(context.Context, cluster.Changes) error
+	MayAlter(ctx context.Context, topics []string) error
 }
 
 // Stage is one step of an upgrade, named as its subcommand is.

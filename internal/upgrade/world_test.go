@@ -34,6 +34,7 @@ type world struct {
 
 	mu            sync.Mutex
 	finalized     release.Levels
+	alterDenied   error
 	clusterMinISR string
 	stale         bool
 	raises        int
@@ -194,3 +195,5 @@ func (w *world) AlterCluster(_ context.Context, changes cluster.Changes) error {
 	w.clusterMinISR = changes[minISRKey]
 	return nil
 }
+
+func (w *world) MayAlter(context.Context, []string) error { return w.alterDenied }

@@ -59,9 +59,13 @@ func (s Settings) producerOptions(index, valueSize int) []kgo.Opt {
 		options = append(options, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(int(s.numbers[keyInFlight])))
 	}
 	if s.transactionalID != "" {
-		options = append(options, kgo.TransactionalID(fmt.Sprintf("%s-%d", s.transactionalID, index)), kgo.TransactionTimeout(s.millis(keyTransactionTimeout)))
+		options = append(options, kgo.TransactionalID(s.transactionalIDOf(index)), kgo.TransactionTimeout(s.millis(keyTransactionTimeout)))
 	}
 	return options
+}
+
+func (s Settings) transactionalIDOf(producer int) string {
+	return fmt.Sprintf("%s-%d", s.transactionalID, producer)
 }
 
 func (s Settings) consumerOptions(from map[string]map[int32]kgo.Offset) []kgo.Opt {

@@ -45,7 +45,7 @@ func (l *Load) plan(ctx context.Context) (Plan, error) {
 	}
 	plan := Plan{ClusterID: call.ClusterID}
 	if !l.Mode.writes() {
-		return plan, nil
+		return plan, l.checkRights(ctx, plan)
 	}
 	if l.views, err = l.client.TopicsAt(ctx, call.Addresses[0]); err != nil {
 		return plan, err
@@ -60,6 +60,9 @@ func (l *Load) plan(ctx context.Context) (Plan, error) {
 		default:
 			kept = append(kept, name)
 		}
+	}
+	if err := l.checkRights(ctx, plan); err != nil {
+		return plan, err
 	}
 	if err := l.checkKept(ctx, kept, l.views); err != nil || len(plan.Create) == 0 {
 		return plan, err
