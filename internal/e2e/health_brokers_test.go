@@ -3,6 +3,8 @@ package e2e
 import (
 	"slices"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
 )
 
 func init() {
@@ -49,17 +51,18 @@ func brokersShowWhatTheyRunAndHold(s *scene) {
 	if len(report.Brokers) != len(s.cluster.Brokers()) || len(report.Controllers) != len(s.cluster.Controllers()) {
 		s.Fatalf("got %+v, want all of %v", report, s.cluster.Nodes())
 	}
-	all := s.placement()
+	topics, err := s.cluster.Admin().ListTopicsWithInternal(s.Context())
+	s.must(err)
 	for _, broker := range report.Brokers {
 		var leaders, replicas int
-		for _, p := range all {
+		topics.EachPartition(func(p kadm.PartitionDetail) {
 			if p.Leader == broker.ID {
 				leaders++
 			}
 			if slices.Contains(p.Replicas, broker.ID) {
 				replicas++
 			}
-		}
+		})
 		if broker.Version != s.cluster.Spec().Version[:3] || broker.Leaders != leaders || broker.Replicas != replicas || broker.DataBytes < 1_000_000 || broker.LatencyMS <= 0 {
 			s.Errorf("got %+v, want %d leaders, %d replicas and a megabyte", broker, leaders, replicas)
 		}
@@ -71,7 +74,7 @@ func brokersShowWhatTheyRunAndHold(s *scene) {
 	}
 	s.wantMetrics(s.health("brokers", "-o", "prometheus"))
 	s.wantMetrics(s.health("-o", "prometheus"))
-	s.health("-o", "nagios").wantStatus(0).wantText("KAFKA OK: ", " | under_replicated=0;;;0 ")
+	s.health("-o", "nagios").wantStatus(0).wantText("KAFKA OK: ", " under_replicated=0;;;0 ")
 	if quiet := s.health("--all", "-q").wantStatus(0); quiet.text() != "" {
 		s.Errorf("%s printed something", quiet.line)
 	}
