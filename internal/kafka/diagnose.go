@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -21,10 +22,19 @@ import (
 // diagnosisTimeout bounds the questions that explain one failure.
 const diagnosisTimeout = 2 * time.Second
 
+// progress is a hook that notes how far a new connection got.
+type progress struct{ pastLogin atomic.Bool }
+
+func (p *progress) OnBrokerWrite(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, _ error) {
+	if key == kmsg.Metadata.Int16() {
+		p.pastLogin.Store(true)
+	}
+}
+
 // diagnose explains why a new connection failed, if its security is the reason. A listener of another protocol
 // just hangs up, and so does a broker that is stopping, or a proxy with nothing behind it. So a mismatch is
 // reported only once the listener has answered in its own protocol. No credentials are sent for that.
-func (l line) diagnose(ctx context.Context, req kmsg.Request, err error) error {
+func (l line) diagnose(ctx context.Context, req kmsg.Request, pastLogin bool, err error) error {
 	ctx, cancel := context.WithTimeout(ctx, diagnosisTimeout)
 	defer cancel()
 	s := l.lines.security
@@ -52,8 +62,11 @@ func (l line) diagnose(ctx context.Context, req kmsg.Request, err error) error {
 		return err
 	}
 
+	if hasSASL && pastLogin { // both layers have worked
+		return err
+	}
 	// Kafka says why it rejects a login, but other servers of its protocol hang up.
-	// franz-go marks a hang-up before the login and one after it, and leaves this one bare.
+	// franz-go marks a hang-up before the login, and has tried twice by now.
 	if _, marked := errors.AsType[*kgo.ErrFirstReadEOF](err); hasSASL && errors.Is(err, io.EOF) && !marked {
 		if offered, _ := l.mechanisms(ctx, s.TLS); len(offered) > 0 {
 			return s.Login.Rejected(l.address)

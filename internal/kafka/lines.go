@@ -43,13 +43,14 @@ func (l line) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, err
 			return resp, plainly(err)
 		}
 	}
-	fresh, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(l.address)}, l.lines.options...)...)
+	var got progress
+	fresh, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(l.address), kgo.WithHooks(&got)}, l.lines.options...)...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", l.address, err)
 	}
 	resp, err := l.send(ctx, fresh, req)
 	if err != nil {
-		return nil, plainly(l.diagnose(ctx, req, err))
+		return nil, plainly(l.diagnose(ctx, req, got.pastLogin.Load(), err))
 	}
 	return resp, nil
 }

@@ -54,7 +54,7 @@ func (c *Client) knownBrokers() map[cluster.NodeID]endpoint {
 func (c *Client) timeTrips(ctx context.Context, to line) (trips []time.Duration) {
 	// The trips are spread out, so that one pause of a broker's JVM does not hold up most of them.
 	const most, fewest, apart, patience = 9, 3, 50 * time.Millisecond, 2 * time.Second
-	own := &lines{options: c.lines.options, idle: map[string][]*kgo.Client{}}
+	own := &lines{options: c.lines.options, security: c.lines.security, idle: map[string][]*kgo.Client{}}
 	defer own.close()
 	to = own.to(to.address)
 	if _, err := c.askRoster(ctx, to); err != nil {

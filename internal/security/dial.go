@@ -19,7 +19,7 @@ const dialTimeout = 10 * time.Second
 // Dial connects to a broker. A failure that the settings or a certificate caused is a fault.Denied,
 // whether it shows now or at the first use of the connection.
 func (t *TLS) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	c := &conn{address: address, identities: t.identities}
+	c := &conn{address: address, identities: t.identities, proven: &t.proven}
 	config := t.configFor(hostOf(address), address)
 	config.GetClientCertificate = c.identify
 	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialTimeout}, Config: config}
@@ -38,6 +38,7 @@ type conn struct {
 	asked      bool
 	sent       *tls.Certificate
 	accepted   atomic.Bool
+	proven     *atomic.Bool
 }
 
 // identify follows Java: a certificate that the broker would not accept is not sent, since it may be optional.
@@ -54,8 +55,9 @@ func (c *conn) identify(request *tls.CertificateRequestInfo) (*tls.Certificate, 
 
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if n > 0 {
+	if n > 0 && !c.accepted.Load() {
 		c.accepted.Store(true)
+		c.proven.Store(true)
 	}
 	if err != nil && !c.accepted.Load() {
 		err = c.explain(err)
@@ -76,8 +78,13 @@ func (c *conn) Write(p []byte) (int, error) {
 
 func (c *conn) explain(err error) error {
 	alert := alertIn(err)
+	if alert == "tls: internal error" { // the server's own trouble, which may pass
+		return err
+	}
+	// A broker that is stopping hangs up too, and the certificate that it asked for may be optional.
+	refused := alert != "" || HungUp(err) && !c.proven.Load()
 	switch {
-	case c.asked && c.sent == nil && (alert != "" || HungUp(err)):
+	case c.asked && c.sent == nil && refused:
 		if len(c.identities) == 0 {
 			return fault.New(fault.Denied, "%s requires a client certificate", c.address).
 				WithHint("name one with %s, or with %s and %s", keyKeyStore, keyCertificateFile, keyKeyFile)

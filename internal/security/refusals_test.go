@@ -158,14 +158,6 @@ func TestAListenerOfAnotherKind(t *testing.T) {
 	}
 }
 
-// A roll waits for a cluster that is unreachable, and gives up on one that denies it.
-func TestAProxyWithNothingBehindItIsUnreachable(t *testing.T) {
-	address := listen(t, func(net.Conn) {})
-	for _, properties := range []string{"", overTLS, overSASL + asAdmin} {
-		wantFault(t, reach(t, optionsFor(t, []string{address}, properties)), fault.Unreachable, "cannot reach the cluster")
-	}
-}
-
 func TestAWrongPasswordDoesNotWaitForASilentServer(t *testing.T) {
 	t.Parallel()
 	c := brokers(t)

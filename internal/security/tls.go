@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // TLS is whom to trust, and what to show of oneself.
@@ -18,6 +19,8 @@ type TLS struct {
 	versions              []uint16
 	// ciphers is empty for Go's own choice.
 	ciphers []uint16
+	// proven is set once any broker has answered over these settings.
+	proven atomic.Bool
 }
 
 func loadTLS(v *values) (*TLS, error) {
