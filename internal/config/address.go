@@ -23,6 +23,10 @@ func ParseAddresses(list string) ([]string, error) {
 			// Not quoted, since what comes before the @ may be a password.
 			return nil, errors.New("an address is HOST:PORT; a login belongs in the client properties")
 		}
+		if strings.Contains(item, "=") {
+			// Nor is this, as a stray backslash may have joined a line with a password to the list.
+			return nil, errors.New("an address is HOST:PORT, but the list has a KEY=VALUE in it")
+		}
 		address := listenerPrefix.ReplaceAllString(item, "")
 		name, port, err := net.SplitHostPort(address)
 		if err != nil || !hostName.MatchString(name) {

@@ -27,7 +27,7 @@ func TestAddressesSurviveAnySpelling(t *testing.T) {
 }
 
 func TestBadAddresses(t *testing.T) {
-	for _, list := range []string{"", ",", "k", ":9092", "k:", "k:0", "k:65536", "k:http", "::1:9092", "z:2181/kafka", "u:secret@k:1"} {
+	for _, list := range []string{"", ",", "k", ":9092", "k:", "k:0", "k:65536", "k:http", "::1:9092", "z:2181/kafka", "u:secret@k:1", "k:1,sasl.password=secret"} {
 		if got, err := ParseAddresses(list); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q gave %q, %v", list, got, err)
 		}

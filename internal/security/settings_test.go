@@ -54,6 +54,7 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		{oauth + "sasl.oauthbearer.token.endpoint.url=http://127.0.0.1:1\nsasl.oauthbearer.extensions=auth=hush", "extension is not valid"},
 
 		{ssl + "ssl.truststore.location=gone.jks", "gone.jks: no such file"},
+		{ssl + "ssl.truststore.location=ca.jks \\\nssl.truststore.password=hush", "ssl.truststore.location: cannot read"},
 		{ssl + "ssl.truststore.location=empty", "is not a JKS, PKCS12 or PEM file"},
 		{ssl + "ssl.truststore.location=cut.jks", "is damaged"},
 		{ssl + "ssl.truststore.location=cut.p12", "cannot use ssl.truststore.location"},

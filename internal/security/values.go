@@ -111,8 +111,13 @@ func (v *values) file(key, path string) (input, error) {
 	if strings.Contains(path, "-----BEGIN") {
 		return input{}, invalid("%s holds PEM text, where a file's name belongs", key).WithHint("save the text in a file, and name that")
 	}
+	joined := strings.Contains(path, "=")
 	path = locate(v.dir, path)
 	data, err := textfile.Read(path)
+	if err != nil && joined { // the next line is often the store's password
+		return input{}, invalid("%s: cannot read the file, whose name seems to run into the next line", key).
+			WithHint("check the path, and remove any backslash at its end")
+	}
 	if err != nil {
 		return input{}, invalid("%s: %w", key, err).WithHint("check the path, and that this user may read it")
 	}
