@@ -9,19 +9,22 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"software.sslmate.com/src/go-pkcs12"
 )
 
 func TestEveryKindOfTrustStore(t *testing.T) {
 	c := brokers(t, kfake.TLS(server.serving()))
 	extra := files{
 		"cas/README": "not a certificate", "cas/ca.crt": ca.certPEM(), "p12.jks": ca.trustP12(), "both.p12": operator.keyP12(),
-		"ca.der": string(ca.chain[0].Raw), "notepad.pem": "\ufeff" + strings.ReplaceAll(otherCA.certPEM()+ca.certPEM(), "\n", "\r\n"),
+		"cacerts": string(must(pkcs12.Passwordless.EncodeTrustStore(ca.chain, ""))),
+		"ca.der":  string(ca.chain[0].Raw), "notepad.pem": "\ufeff" + strings.ReplaceAll(otherCA.certPEM()+ca.certPEM(), "\n", "\r\n"),
 	}
 	for name, properties := range map[string]string{
 		"JKS":                  "ssl.truststore.location=ca.jks\nssl.truststore.password=" + storePassword + "  ",
 		"JKS with no password": "ssl.truststore.location=ca.jks",
 		"PKCS12":               "ssl.truststore.location=ca.p12\nssl.truststore.type=pkcs12\nssl.truststore.password=" + storePassword,
 		"PKCS12 called JKS":    "ssl.truststore.location=p12.jks\nssl.truststore.type=JKS\nssl.truststore.password=" + storePassword,
+		"a new JVM's cacerts":  "ssl.truststore.location=cacerts\nssl.truststore.password=changeit",
 		"a key store":          "ssl.truststore.location=both.p12\nssl.truststore.password=" + storePassword,
 		"PEM":                  "ssl.truststore.location=ca.pem\nssl.truststore.type=PEM",
 		"PEM from Notepad":     "ssl.ca.location=notepad.pem",

@@ -61,6 +61,10 @@ func trustedIn(in input, password secret) ([]*x509.Certificate, error) {
 		if _, leaf, others, err := pkcs12.DecodeChain(in.data, password.value); err == nil {
 			return append(others, leaf), nil
 		}
+		// Java 18's cacerts has no password, and Java opens it whatever password is given.
+		if certs, err := pkcs12.DecodeTrustStore(in.data, ""); err == nil {
+			return certs, nil
+		}
 		certs, err := pkcs12.DecodeTrustStore(in.data, password.value)
 		return certs, pkcs12Failure(err, in, password, "write its certificates as PEM with openssl pkcs12 -nokeys, and name that file")
 	default:
