@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -146,6 +147,9 @@ func (m *monitor) clusters(ctx context.Context, inv *cli.Invocation) ([]config.C
 }
 
 func (m *monitor) lookAt(ctx context.Context, inv *cli.Invocation, selected config.Cluster, look check) (result, error) {
+	if selected.Err != nil {
+		return nil, selected.Err
+	}
 	client, err := kafka.New(selected.Kafka, m.timeout)
 	if err != nil {
 		return nil, err
@@ -203,6 +207,10 @@ func (r run) save(path string) error {
 		return err
 	}
 	r.explainFailures(r.inv.Err)
+	// Run by root, the rename would replace /dev/null or /dev/stdout itself.
+	if old, err := os.Lstat(path); err == nil && !old.Mode().IsRegular() {
+		return fault.New(fault.Usage, "cannot replace %s: it is not a regular file", path).WithHint("name the file itself, or - for stdout")
+	}
 	if err := renameio.WriteFile(path, content.Bytes(), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask()); err != nil {
 		return fault.New(fault.Failed, "cannot write %s: %w", path, err).WithHint("this login must be able to create files in its folder")
 	}

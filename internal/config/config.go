@@ -28,6 +28,8 @@ type Cluster struct {
 	Hosts          host.Inventory
 	// StateDir is set if the Selection has NeedsState.
 	StateDir string
+	// Err is why ResolveAll could give no more than the name.
+	Err error
 }
 
 // Expected lists the nodes that the file names, which count as down if the cluster lacks them.
@@ -68,7 +70,8 @@ func (s Selection) Resolve() (Cluster, error) {
 	return s.resolve(f, name)
 }
 
-// ResolveAll returns every cluster of the file, by name. Each keeps its own addresses and credentials.
+// ResolveAll returns every cluster of the file, by name. Each keeps its own addresses and credentials,
+// and its own failure, so that one unreadable file does not hide the other clusters.
 func (s Selection) ResolveAll() ([]Cluster, error) {
 	f, err := s.load()
 	if err != nil {
@@ -83,7 +86,7 @@ func (s Selection) ResolveAll() ([]Cluster, error) {
 	for _, name := range f.names() {
 		resolved, err := s.resolve(f, name)
 		if err != nil {
-			return nil, err
+			resolved = Cluster{Name: name, Err: err}
 		}
 		clusters = append(clusters, resolved)
 	}
