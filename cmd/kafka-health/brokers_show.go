@@ -166,10 +166,10 @@ func (r brokersResult) gauges() []gauge {
 	for _, n := range r.nodes {
 		id := n.ID.String()
 		if n.Broker {
-			gauges = append(gauges, slowMetric.of(oneIf(n.Slow), id), leadersMetric.of(float64(n.leaders), id), replicasMetric.of(float64(n.replicas), id))
+			gauges = append(gauges, leadersMetric.of(float64(n.leaders), id), replicasMetric.of(float64(n.replicas), id))
 		}
 		if n.timed() {
-			gauges = append(gauges, latencyMetric.of(n.Latency.Seconds(), id))
+			gauges = append(gauges, latencyMetric.of(n.Latency.Seconds(), id), slowMetric.of(oneIf(n.Slow), id))
 		}
 		if n.Disk != nil {
 			gauges = append(gauges, dataMetric.of(float64(n.dataBytes()), id))

@@ -117,5 +117,8 @@ func commitsOf(answer kmsg.OffsetFetchResponseGroup) (map[cluster.PartitionID]in
 			}
 		}
 	}
-	return commits, err
+	if err != nil {
+		return nil, err // some of a group's commits would give too small a lag
+	}
+	return commits, nil
 }
