@@ -97,8 +97,8 @@ var numbers = map[string]number{
 
 // IsConnectionKey reports whether a property is about reaching the cluster rather than about the load.
 func IsConnectionKey(key string) bool {
-	return slices.ContainsFunc([]string{"security.", "ssl.", "sasl.", "enable.ssl.", "config.providers", "bootstrap.servers", "metadata.broker.list"},
-		func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	prefixes := []string{"security.", "ssl.", "sasl.", "enable.ssl.", "enable.sasl.", "https.ca.", "config.providers", "bootstrap.servers", "metadata.broker.list"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
 // ParseSettings works out the settings from properties, of which a later one beats an earlier.

@@ -68,7 +68,7 @@ func TestSettingsThatAreNotHonouredAreNamed(t *testing.T) {
 
 func TestConnectionSettingsAreLeftToTheConnection(t *testing.T) {
 	s, err := parse(`bootstrap.servers=X security.protocol=X ssl.ca.location=X sasl.mechanism=X sasl.username=X sasl.password=X
-		sasl.oauthbearer.client.secret=X sasl.kerberos.keytab=X sasl.jaas.config=X`)
+		sasl.oauthbearer.client.secret=X sasl.kerberos.keytab=X sasl.jaas.config=X https.ca.location=X`)
 	if err != nil || len(s.Notices) > 0 || slices.ContainsFunc(s.Effective(), func(p Property) bool { return p.Value == "X" }) {
 		t.Errorf("%v %v %v", err, s.Notices, s.Effective())
 	}
