@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kafkaops/internal/cli"
+	"kafkaops/internal/cluster"
 	"kafkaops/internal/config"
 	"kafkaops/internal/console"
 	"kafkaops/internal/fault"
@@ -173,7 +174,7 @@ func (j *job) putAway(ctx context.Context, other *replace.Replacer) (err error) 
 	}
 	// The broker that is down may be the very one that the new plan replaces.
 	if _, err := other.Tidy(ctx); errors.Is(err, replace.ErrRatesLeft) {
-		j.events.Emit(operation.Warnf("%v; if it comes back, reset %s and %s there with kafka-configs", err, replace.LeaderRateKey, replace.FollowerRateKey))
+		j.events.Emit(operation.Warnf("%v; if it comes back, reset %s and %s there with kafka-configs", err, cluster.LeaderRateKey, cluster.FollowerRateKey))
 	} else if err != nil {
 		return err
 	}

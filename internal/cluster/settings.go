@@ -12,6 +12,14 @@ const (
 	FromDefault Source = "default"
 )
 
+// A throttle needs both a rate on a broker and a list of replicas on a topic.
+const (
+	LeaderRateKey   = "leader.replication.throttled.rate"
+	FollowerRateKey = "follower.replication.throttled.rate"
+	LeaderListKey   = "leader.replication.throttled.replicas"
+	FollowerListKey = "follower.replication.throttled.replicas"
+)
+
 // Settings are a broker's or a topic's settings, by key.
 type Settings map[string]Setting
 

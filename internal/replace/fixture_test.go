@@ -199,7 +199,7 @@ func (w *world) wantReplaced() {
 
 // othersThrottle sets throttles as somebody else would, one of them on a replica that the plan throttles too.
 func (w *world) othersThrottle() map[string]string {
-	w.must(w.AlterBroker(w.t.Context(), 101, cluster.Changes{replace.LeaderRateKey: "7000000"}))
-	w.must(w.AlterTopics(w.t.Context(), map[string]cluster.Changes{orders.Name: {replace.LeaderListKey: "9:101,0:102"}}))
+	w.must(w.AlterBroker(w.t.Context(), 101, cluster.Changes{cluster.LeaderRateKey: "7000000"}))
+	w.must(w.AlterTopics(w.t.Context(), map[string]cluster.Changes{orders.Name: {cluster.LeaderListKey: "9:101,0:102"}}))
 	return w.DynamicSettings()
 }

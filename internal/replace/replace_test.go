@@ -111,7 +111,7 @@ func TestOnePartitionThatIsTurnedDownFailsTheRun(t *testing.T) {
 	inWorld(t, sim.Topic{Name: orders.Name, Partitions: 3, Replicas: 3}, func(w *world) {
 		w.Reject(ordersAt(0))
 		w.fails(w.apply(), "orders-0: INVALID_REPLICA_ASSIGNMENT")
-		if list := w.DynamicSettings()["orders "+replace.FollowerListKey]; list != "1:104" {
+		if list := w.DynamicSettings()["orders "+cluster.FollowerListKey]; list != "1:104" {
 			t.Errorf("%q is throttled, want only the move that was accepted", list)
 		}
 	})

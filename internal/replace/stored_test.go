@@ -16,8 +16,8 @@ import (
 func TestAStoredPlanAndJournalAreStillFinished(t *testing.T) {
 	inWorld(t, sim.Topic{Name: orders.Name, Partitions: 1, Replicas: 3, Bytes: megabyte}, func(w *world) {
 		before := w.othersThrottle()
-		w.must(w.AlterBroker(w.t.Context(), 101, cluster.Changes{replace.LeaderRateKey: "5", replace.FollowerRateKey: "5"}))
-		w.must(w.AlterTopics(w.t.Context(), map[string]cluster.Changes{orders.Name: {replace.LeaderListKey: "9:101,0:102,0:101,0:103", replace.FollowerListKey: "0:104"}}))
+		w.must(w.AlterBroker(w.t.Context(), 101, cluster.Changes{cluster.LeaderRateKey: "5", cluster.FollowerRateKey: "5"}))
+		w.must(w.AlterTopics(w.t.Context(), map[string]cluster.Changes{orders.Name: {cluster.LeaderListKey: "9:101,0:102,0:101,0:103", cluster.FollowerListKey: "0:104"}}))
 
 		r := w.replacer()
 		contents, err := journal.Read("testdata/replace.journal")

@@ -14,17 +14,9 @@ import (
 	"kafkaops/internal/journal"
 )
 
-// A throttle needs both a rate on a broker and a list of replicas on a topic.
-const (
-	LeaderRateKey   = "leader.replication.throttled.rate"
-	FollowerRateKey = "follower.replication.throttled.rate"
-	LeaderListKey   = "leader.replication.throttled.replicas"
-	FollowerListKey = "follower.replication.throttled.replicas"
-)
-
 var (
-	rateKeys = []string{LeaderRateKey, FollowerRateKey}
-	listKeys = []string{LeaderListKey, FollowerListKey}
+	rateKeys = []string{cluster.LeaderRateKey, cluster.FollowerRateKey}
+	listKeys = []string{cluster.LeaderListKey, cluster.FollowerListKey}
 )
 
 // Throttler is the part of a Cluster that throttles need.
@@ -138,8 +130,8 @@ func (r *Replacer) throttle(ctx context.Context, s *cluster.Snapshot, moves map[
 		if r.Rate == Off || len(copying) == 0 {
 			continue
 		}
-		wanted.add(id.Topic, LeaderListKey, serving...)
-		wanted.add(id.Topic, FollowerListKey, copying...)
+		wanted.add(id.Topic, cluster.LeaderListKey, serving...)
+		wanted.add(id.Topic, cluster.FollowerListKey, copying...)
 		for _, broker := range slices.Concat(p.Replicas, target) {
 			// The copying side's rate bounds the move alone, so an old broker is never asked.
 			if node, _ := s.Node(broker); node.Serving() {
@@ -167,7 +159,7 @@ func (r *Replacer) setRates(ctx context.Context, s *cluster.Snapshot, brokers ma
 		}
 		t.rates[id], t.changed = dirtyRate, true
 		value := strconv.FormatInt(int64(r.Rate), 10)
-		if err := r.Cluster.AlterBroker(ctx, id, cluster.Changes{LeaderRateKey: value, FollowerRateKey: value}); err != nil {
+		if err := r.Cluster.AlterBroker(ctx, id, cluster.Changes{cluster.LeaderRateKey: value, cluster.FollowerRateKey: value}); err != nil {
 			return err
 		}
 		t.rates[id] = r.Rate
@@ -203,8 +195,8 @@ func (r *Replacer) setLists(ctx context.Context, wanted lists) error {
 		digests[topic] = ""
 	}
 	for topic, keys := range wanted {
-		slices.Sort(keys[LeaderListKey])
-		slices.Sort(keys[FollowerListKey])
+		slices.Sort(keys[cluster.LeaderListKey])
+		slices.Sort(keys[cluster.FollowerListKey])
 		digests[topic] = fmt.Sprint(keys)
 	}
 	maps.DeleteFunc(digests, func(topic, digest string) bool { return t.topics[topic] == digest })

@@ -14,7 +14,7 @@ import (
 func TestOthersThrottlesAreKept(t *testing.T) {
 	inWorld(t, orders, func(w *world) {
 		w.othersThrottle()
-		w.must(w.AlterTopics(w.t.Context(), map[string]cluster.Changes{orders.Name: {replace.FollowerListKey: "*"}}))
+		w.must(w.AlterTopics(w.t.Context(), map[string]cluster.Changes{orders.Name: {cluster.FollowerListKey: "*"}}))
 		before := w.DynamicSettings()
 		w.must(w.apply())
 		w.wantReplaced()

@@ -111,7 +111,7 @@ func (r *Replacer) AwaitRate(ctx context.Context) error {
 				}
 				settings, err := r.Cluster.BrokerSettings(ctx, broker, rateKeys...)
 				rates := ownRates(settings)
-				taken := rates[FollowerRateKey] == strconv.FormatInt(int64(r.Rate), 10)
+				taken := rates[cluster.FollowerRateKey] == strconv.FormatInt(int64(r.Rate), 10)
 				if earlier := r.Throttles.earlier[broker]; r.Rate == Off {
 					taken = earlier == nil || maps.Equal(rates, earlier)
 				}
