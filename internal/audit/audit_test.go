@@ -1,0 +1,197 @@
+package audit_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"kafkaops/internal/audit"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/release"
+)
+
+func (w *world) startMove() {
+	p := w.partition("orders")
+	p.Replicas, p.Adding, p.Removing = ids{101, 102, 104, 103}, ids{104}, ids{103}
+}
+
+// provocations each give one finding of their check. What it says is its severity, reason, advice and fix.
+var provocations = []struct {
+	name    string
+	check   audit.Check
+	provoke func(*world)
+	says    []string
+}{
+	{"one replica", audit.FewReplicas, func(w *world) { w.add("__consumer_offsets", nil, ids{101}) },
+		[]string{"critical", `{"topic":"__consumer_offsets","partition":0,"replicas":[101,102,103]}`, "apply audit-plan.json --allow-replication-factor-change"}},
+	{"two replicas", audit.FewReplicas, func(w *world) { w.add("t", nil, ids{102, 104}) }, []string{"warning", "[102,104,103]"}},
+	{"too few brokers", audit.FewReplicas, func(w *world) { w.add("t", nil, ids{101}); w.stop(103); w.stop(104) }, []string{"add or start 1 broker"}},
+	{"a move down to two", audit.FewReplicas, func(w *world) { w.partition("orders").Removing = ids{103} }, []string{"let the reassignment of orders-0 end"}},
+
+	{"a topic's 1", audit.MinISRLow, func(w *world) { w.topics["orders"][minISR] = "1" },
+		[]string{"kafka-configs --bootstrap-server k:1 --alter --add-config min.insync.replicas=2 --entity-type topics --entity-name orders"}},
+	{"the default 1", audit.MinISRLow, func(w *world) { w.inEveryFile(minISR, "1") }, []string{"by default", "replicas=2 --entity-type brokers --entity-default"}},
+	{"1 of two replicas", audit.MinISRLow, func(w *world) { w.add("t", values{minISR: "1"}, ids{101, 102}) }, []string{"factor-change && kafka-configs"}},
+	{"3 of three", audit.MinISRHigh, func(w *world) { w.topics["orders"][minISR] = "3" }, []string{"warning", "any restart blocks", "replicas=2"}},
+	{"2 of two", audit.MinISRHigh, func(w *world) { w.add("t", nil, ids{101, 102}) }, []string{"[101,102,103]"}},
+	{"4 of three, capped", audit.MinISRHigh, func(w *world) { w.topics["orders"][minISR] = "4" }, []string{"warning"}},
+	{"4 of three before 3.7", audit.MinISRHigh, func(w *world) { w.onZooKeeper("3.6"); w.topics["orders"][minISR] = "4" }, []string{"critical", "every write"}},
+
+	{"lowered by ELR", audit.MinISROverridden, func(w *world) { w.shared[minISR] = "1" },
+		[]string{"warning", "of 1 overrides the 2 in the file of brokers 101,102,103,104", "--add-config min.insync.replicas=2 --entity-type brokers --entity-default"}},
+	{"lowered, with a fragile topic", audit.MinISROverridden, func(w *world) { w.shared[minISR] = "1"; w.add("t", nil, ids{101}) },
+		[]string{"replicas=1 --entity-type topics --entity-name t && kafka-configs"}},
+	{"lowered, in a partial view", audit.MinISROverridden, func(w *world) { w.shared[minISR], w.gaps = "1", []cluster.Gap{{Reason: "hidden"}} }, []string{"audit again"}},
+	{"one odd file", audit.MinISROverridden, func(w *world) { w.shared[minISR], w.files[103][minISR] = "2", "3" }, []string{"files disagree", "--broker-ids 103"}},
+
+	{"on a topic", audit.UncleanElection, func(w *world) { w.topics["orders"][unclean] = "true" }, []string{"enable=false --entity-type topics"}},
+	{"on a broker", audit.UncleanElection, func(w *world) { w.dynamic[102][unclean] = "true" }, []string{"--entity-default && ", "--entity-name 102"}},
+
+	{"one rack", audit.OneRack, func(w *world) { w.add("t", nil, ids{104, 101}) }, []string{"[104,102]"}},
+	{"replicas on it", audit.RemovedBroker, func(w *world) { w.stop(104) }, []string{"1 partition has", "kafka-replace-broker run --from 104"}},
+	{"a registration", audit.RemovedBroker, func(w *world) {
+		w.snapshot.Nodes = append(w.snapshot.Nodes, cluster.Node{ID: 105, Broker: true, Stale: true})
+	}, []string{"kafka-cluster unregister --id 105 --bootstrap-server k:1"}},
+
+	{"a list", audit.ThrottleLeft, func(w *world) { w.topics["orders"][cluster.LeaderListKey] = "*" }, []string{"--delete-config " + cluster.LeaderListKey + " --entity-type topics"}},
+	{"a rate", audit.ThrottleLeft, func(w *world) { w.dynamic[103][cluster.FollowerRateKey] = "5" }, []string{"--entity-name 103"}},
+	{"a shared rate", audit.ThrottleLeft, func(w *world) { w.shared[cluster.FollowerRateKey] = "5" }, []string{"--entity-default"}},
+	{"a list beside a move", audit.ThrottleLeft, func(w *world) {
+		w.startMove()
+		w.add("t", values{cluster.FollowerListKey: "0:101"}, ids{101, 102, 103})
+	}, []string{"--entity-name t"}},
+
+	{"not elected", audit.LeaderImbalance, func(w *world) { w.partition("orders").Leader = 102 }, []string{"broker 101", "kafka-roll --elect-only"}},
+	{"always first", audit.LeaderImbalance, func(w *world) { w.add("t", nil, slices.Repeat([]ids{{101, 102, 103}}, 30)...) }, []string{"prefer broker 101", "[103,101,102]"}},
+
+	{"in a file", audit.SettingsDiffer, func(w *world) { w.files[102]["num.io.threads"] = "16" },
+		[]string{"8 on 101,103,104, 16 on 102", "kafka-roll --broker-ids 102 --expect-config num.io.threads=8"}},
+	{"in one file only", audit.SettingsDiffer, func(w *world) { w.files[102]["log.retention.ms"] = "1" }, []string{"take log.retention.ms out"}},
+	{"by hand, on half", audit.SettingsDiffer, func(w *world) { w.dynamic[101]["num.io.threads"], w.dynamic[102]["num.io.threads"] = "9", "9" },
+		[]string{`printf '%s\0' 101 102 | xargs -0 -n1 kafka-configs`, "--delete-config num.io.threads"}},
+	{"a list's value", audit.SettingsDiffer, func(w *world) {
+		w.inEveryFile("log.cleanup.policy", "delete")
+		for _, id := range (ids{101, 102, 103}) {
+			w.dynamic[id]["log.cleanup.policy"] = "compact,delete"
+		}
+	}, []string{"'log.cleanup.policy=[compact,delete]'", "--entity-name 104"}},
+
+	{"a controller ahead", audit.VersionsDiffer, func(w *world) { w.supported[2] = level(33) }, []string{"4.4 on 2", "kafka-upgrade swap"}},
+	{"beyond the table", audit.VersionsDiffer, func(w *world) { w.supported[101] = level(99) }, []string{"metadata.version 99 on 101"}},
+	{"beneath a pin", audit.VersionsDiffer, func(w *world) {
+		w.onZooKeeper("2.5")
+		w.inEveryFile(release.ProtocolKey, "2.5")
+		w.defaults[103][release.ProtocolKey] = "2.8-IV1"
+	}, []string{"2.5 on 101,102,104; 2.8 on 103"}},
+	{"features", audit.UpgradeUnfinished, func(w *world) { w.finalized = level(21) }, []string{"level 21", "cannot be undone", "kafka-upgrade bump-protocol"}},
+	{"protocol", audit.UpgradeUnfinished, func(w *world) { w.onZooKeeper("2.8"); w.files[102][release.ProtocolKey] = "2.5" }, []string{"broker 102", "bump-protocol"}},
+	{"format", audit.UpgradeUnfinished, func(w *world) { w.onZooKeeper("2.8"); w.inEveryFile(release.FormatKey, "2.5") }, []string{"bump-format --clients-upgraded"}},
+
+	{"static", audit.FewVoters, func(w *world) { w.snapshot.Nodes = w.snapshot.Nodes[1:] }, []string{"2 voters", "bump-protocol --dynamic-quorum"}},
+	{"dynamic", audit.FewVoters, func(w *world) { w.snapshot.Nodes, w.finalized[release.QuorumVersion] = w.snapshot.Nodes[2:], 1 }, []string{"2 more controllers", "add-controller"}},
+	{"static for good", audit.FewVoters, func(w *world) { w.snapshot.Nodes, w.supported[101] = w.snapshot.Nodes[2:], level(21) }, []string{"4.1 or later"}},
+}
+
+func TestEachFindingIsProvoked(t *testing.T) {
+	unprovoked := audit.Checks()
+	for _, c := range provocations {
+		unprovoked = slices.DeleteFunc(unprovoked, func(check audit.Check) bool { return check == c.check })
+		t.Run(string(c.check)+"/"+c.name, func(t *testing.T) {
+			w := newWorld()
+			c.provoke(w)
+			findings := w.audit(only(c.check)...).Findings
+			if len(findings) != 1 || findings[0].Check != c.check {
+				t.Fatalf("got %+v, want one finding", findings)
+			}
+			f := findings[0]
+			said := strings.Join([]string{string(f.Severity), f.Reason, f.Advice, f.Fix.Line(aim)}, "\n")
+			for _, phrase := range c.says {
+				if !strings.Contains(said, phrase) {
+					t.Errorf("%q is not in\n%s", phrase, said)
+				}
+			}
+		})
+	}
+	if len(unprovoked) > 0 {
+		t.Errorf("nothing provokes %v", unprovoked)
+	}
+}
+
+func TestWellBuiltClustersHaveNoFinding(t *testing.T) {
+	for name, build := range map[string]func(*world){
+		"as it is":  func(*world) {},
+		"ZooKeeper": func(w *world) { w.onZooKeeper("2.8") },
+		"pinned at its release, in two spellings": func(w *world) {
+			w.onZooKeeper("2.8")
+			w.files[101][release.ProtocolKey] = "2.8"
+		},
+		"a format pin that is ignored":    func(w *world) { w.onZooKeeper("3.9"); w.inEveryFile(release.FormatKey, "2.8") },
+		"a shared value that agrees":      func(w *world) { w.shared[minISR] = "2" },
+		"a shared value that raises 1":    func(w *world) { w.shared[minISR] = "2"; w.inEveryFile(minISR, "1") },
+		"a default spelt out in one file": func(w *world) { w.files[101]["num.io.threads"] = "8" },
+		"an empty throttle list":          func(w *world) { w.topics["orders"][cluster.FollowerListKey] = "" },
+		"a controller that is closed":     func(w *world) { delete(w.supported, 2) },
+		"voters in another order": func(w *world) {
+			w.inEveryFile("controller.quorum.voters", "1@a:1,2@b:1")
+			w.files[101]["controller.quorum.voters"] = "2@b:1,1@a:1"
+		},
+		"a throttled move": func(w *world) {
+			w.startMove()
+			w.topics["orders"][cluster.FollowerListKey], w.dynamic[104][cluster.FollowerRateKey], w.shared[cluster.LeaderRateKey] = "0:104", "5", "5"
+		},
+		"a single rack": func(w *world) { w.node(102).Rack, w.node(103).Rack = "a", "a" },
+		"one leader in twenty away": func(w *world) {
+			w.add("t", nil, slices.Repeat([]ids{{101, 102, 103}, {102, 103, 101}, {103, 101, 102}}, 19)...)
+			w.partition("t").Leader = 102
+		},
+	} {
+		w := newWorld()
+		build(w)
+		if report := w.audit(); len(report.Findings)+len(report.Gaps) > 0 {
+			t.Errorf("%s: got %+v", name, report)
+		}
+	}
+}
+
+func TestNotKnowingIsAGapThatCannotBeIgnored(t *testing.T) {
+	denied := cluster.Gap{Reason: "denied", Needs: "an ACL"}
+	for says, blind := range map[string]func(*world){
+		"broker 104 does not answer": func(w *world) { w.node(104).Answers = false },
+		"broker 104 is down":         func(w *world) { w.stop(104) },
+		"no quorum":                  func(w *world) { w.snapshot.ControlLost = "no quorum" },
+		"denied": func(w *world) {
+			w.snapshot.Gaps, w.gaps = []cluster.Gap{denied}, []cluster.Gap{{Reason: "again", Needs: denied.Needs}}
+		},
+	} {
+		w := newWorld()
+		blind(w)
+		if gaps := w.audit(audit.Checks()...).Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Reason, says) {
+			t.Errorf("got %v, want one gap that says %q", gaps, says)
+		}
+	}
+}
+
+func TestThrottlesAreNotJudgedWithoutTheListOfMoves(t *testing.T) {
+	w := newWorld()
+	w.dynamic[101][cluster.LeaderRateKey], w.snapshot.Gaps = "5", []cluster.Gap{{Reason: "this login may not list reassignments"}}
+	if findings := w.audit().Findings; len(findings) > 0 {
+		t.Errorf("got %+v", findings)
+	}
+}
+
+func TestThousandsOfTopicsShareAFewFindings(t *testing.T) {
+	w := newWorld()
+	for i := range 3000 {
+		w.add(fmt.Sprintf("t%04d", i), values{minISR: "1", unclean: "true"}, ids{cluster.NodeID(101 + i%4)})
+	}
+	findings := w.audit().Findings
+	if len(findings) != 3 || findings[0].Severity != audit.Critical {
+		t.Fatalf("got %d findings, want 3 with the critical one first", len(findings))
+	}
+	for _, f := range findings {
+		if len(f.Topics) != 3000 {
+			t.Errorf("%s names %d topics", f.Check, len(f.Topics))
+		}
+	}
+}

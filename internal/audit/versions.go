@@ -1,0 +1,117 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/release"
+)
+
+// releaseOf is zero for a node that was not asked, or is newer than the table.
+func (a *auditor) releaseOf(id cluster.NodeID) release.Series {
+	if a.Snapshot.Mode == cluster.KRaft {
+		return release.SeriesOfLevel(a.Supported[id][release.MetadataVersion])
+	}
+	// The default, which shows beneath a pin, is the binary's newest protocol.
+	newest, _ := a.Brokers[id][release.ProtocolKey].From(cluster.FromDefault)
+	series, _ := release.ParseSeries(newest)
+	return series
+}
+
+// oldestRelease is that of the brokers.
+func (a *auditor) oldestRelease() release.Series {
+	var oldest release.Series
+	for _, id := range a.read {
+		if series := a.releaseOf(id); !series.IsZero() && (oldest.IsZero() || series.Before(oldest)) {
+			oldest = series
+		}
+	}
+	return oldest
+}
+
+// version names what a node runs, or is empty if that is not known.
+func (a *auditor) version(id cluster.NodeID) string {
+	if series := a.releaseOf(id); !series.IsZero() {
+		return series.String()
+	}
+	if level := a.Supported[id][release.MetadataVersion]; level > 0 {
+		return fmt.Sprintf("a release with %s %d", release.MetadataVersion, level)
+	}
+	return ""
+}
+
+func (a *auditor) versionsDiffer() []Finding {
+	known := a.Snapshot.NodeIDs(func(n cluster.Node) bool { return a.version(n.ID) != "" })
+	var versions []string
+	for version, ids := range groups(known, a.version) {
+		versions = append(versions, version+" on "+ids.String())
+	}
+	if len(versions) < 2 {
+		return nil
+	}
+	return []Finding{{
+		Nodes:  known,
+		Reason: "the nodes run different releases, which is meant to last only for an upgrade: " + strings.Join(versions, "; "),
+		Advice: "put the tarball of the release that they should all run in place of FILE",
+		Fix:    run(upgrade, "swap", "--archive", "FILE"),
+	}}
+}
+
+// unaskedControllers is no gap, because a controller's listener is often closed to clients on purpose.
+func (a *auditor) unaskedControllers() []string {
+	unasked := a.Snapshot.NodeIDs(func(n cluster.Node) bool { return !n.Broker && a.Supported[n.ID] == nil })
+	if len(unasked) == 0 {
+		return nil
+	}
+	return []string{"the release of " + named("controller", unasked) + " is not checked, for want of an answer on the controller listener"}
+}
+
+const oneWay = "this cannot be undone, and ends the way back to the earlier release"
+
+// upgradeUnfinished waits until the nodes run one release, as kafka-upgrade does.
+func (a *auditor) upgradeUnfinished() []Finding {
+	if len(a.read) == 0 || len(a.versionsDiffer()) > 0 {
+		return nil
+	}
+	if a.Snapshot.Mode == cluster.KRaft {
+		return a.featuresBehind()
+	}
+	binary := a.oldestRelease()
+	behind := func(key string) cluster.NodeIDs {
+		return a.brokersWhere(key, func(s cluster.Setting) bool {
+			series, err := release.ParseSeries(s.Value)
+			return err == nil && series.Before(binary)
+		})
+	}
+	pinned := func(key string, ids cluster.NodeIDs, harm string) string {
+		return fmt.Sprintf("Kafka %s runs with %s=%s on %s, so %s", binary, key, a.Brokers[ids[0]][key].Value, named("broker", ids), harm)
+	}
+	if ids := behind(release.ProtocolKey); len(ids) > 0 {
+		reason := pinned(release.ProtocolKey, ids, "a restart without that line would raise the protocol for good")
+		return []Finding{{Nodes: ids, Reason: reason, Advice: oneWay, Fix: run(upgrade, "bump-protocol")}}
+	}
+	if ids := behind(release.FormatKey); len(ids) > 0 && binary.Before(release.FormatIgnored) {
+		reason := pinned(release.FormatKey, ids, "a restart without that line would raise the format for good")
+		return []Finding{{Nodes: ids, Reason: reason, Advice: "upgrade the clients first; this cannot be undone", Fix: run(upgrade, "bump-format", "--clients-upgraded")}}
+	}
+	return nil
+}
+
+// featuresBehind looks at metadata.version alone: once that is final, a feature that is off is off on purpose.
+func (a *auditor) featuresBehind() []Finding {
+	at := slices.IndexFunc(a.read, func(id cluster.NodeID) bool { return a.Supported[id] != nil })
+	final := a.Finalized[release.MetadataVersion]
+	if at < 0 || final == 0 {
+		return nil
+	}
+	supported := a.Supported[a.read[at]][release.MetadataVersion]
+	if final >= supported {
+		return nil
+	}
+	return []Finding{{
+		Reason: fmt.Sprintf("%s is finalised at level %d and the brokers support %d, so the release's new features and safeguards are off", release.MetadataVersion, final, supported),
+		Advice: oneWay, Fix: run(upgrade, "bump-protocol"),
+	}}
+}

@@ -1,0 +1,32 @@
+package audit
+
+import (
+	"kafkaops/internal/release"
+	"kafkaops/internal/words"
+)
+
+const wantedVoters = 3
+
+// fewVoters finds none in ZooKeeper mode, where the ensemble cannot be seen through Kafka.
+func (a *auditor) fewVoters() []Finding {
+	voters := a.Snapshot.Voters()
+	if len(voters) == 0 || len(voters) >= wantedVoters {
+		return nil
+	}
+	f := Finding{
+		Nodes:  voters,
+		Reason: "the controller quorum has " + words.Count(len(voters), "voter") + ", so no leader can be elected while one restarts",
+		Advice: "start " + words.Count(wantedVoters-len(voters), "more controller") + ", and run add-controller on each new host with its own properties file",
+		Fix:    run(kafkaQuorum, "--command-config", "controller.properties", "add-controller"),
+	}
+	switch oldest := a.oldestRelease(); {
+	case a.Finalized[release.QuorumVersion] > 0 || a.Finalized == nil:
+	case !oldest.IsZero() && oldest.Before(release.DynamicQuorum):
+		f.Advice = "a static quorum cannot grow, and Kafka " + oldest.String() + " cannot make it dynamic: put a tarball of " + release.DynamicQuorum.String() + " or later in place of FILE, and audit again"
+		f.Fix = run(upgrade, "run", "--archive", "FILE")
+	default:
+		f.Advice = "a static quorum cannot grow: make it dynamic, which cannot be undone and finalises every feature, and audit again"
+		f.Fix = run(upgrade, "bump-protocol", "--dynamic-quorum")
+	}
+	return []Finding{f}
+}

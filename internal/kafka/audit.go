@@ -1,0 +1,97 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"kafkaops/internal/audit"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
+	"kafkaops/internal/release"
+)
+
+// AuditFacts takes a snapshot, and reads settings and features in what is left of the client's
+// timeout. Like Observe, it fails only when no broker gives its metadata.
+func (c *Client) AuditFacts(ctx context.Context, query cluster.Query) (audit.Facts, error) {
+	// As in Observe, a little is held back for the report.
+	limited, cancel := context.WithTimeout(ctx, c.timeout*95/100)
+	defer cancel()
+	s, err := c.Observe(ctx, query)
+	if err != nil {
+		return audit.Facts{}, err
+	}
+	facts := audit.Facts{Snapshot: s, Brokers: map[cluster.NodeID]cluster.Settings{}, Supported: map[cluster.NodeID]release.Levels{}}
+	if limited.Err() != nil {
+		facts.Gaps = []cluster.Gap{{Reason: "no time was left to read the settings"}}
+		return facts, nil
+	}
+
+	var side sync.WaitGroup
+	var topicsErr error
+	side.Go(func() {
+		facts.Topics, topicsErr = c.TopicSettings(limited, slices.Sorted(maps.Keys(s.Topics)), audit.TopicKeys...)
+	})
+	nodes := make([]nodeFacts, len(s.Nodes))
+	for i, node := range s.Nodes {
+		side.Go(func() { nodes[i] = c.readNode(limited, s.Mode, node) })
+	}
+	side.Wait()
+
+	facts.Gaps = gapsOf(topicsErr, aclDescribeTopicConfigs)
+	for i, read := range nodes {
+		id := s.Nodes[i].ID
+		facts.Gaps = append(facts.Gaps, gapsOf(read.err, aclDescribeClusterConfigs)...)
+		if read.settings != nil {
+			facts.Brokers[id] = read.settings
+		}
+		if read.supported != nil {
+			facts.Supported[id] = read.supported
+		}
+		// A node may lag behind a change of the levels, which only rise.
+		if read.finalized[release.MetadataVersion] > facts.Finalized[release.MetadataVersion] {
+			facts.Finalized = read.finalized
+		}
+	}
+	return facts, ctx.Err()
+}
+
+// nodeFacts is what one node says of itself.
+type nodeFacts struct {
+	settings             cluster.Settings
+	supported, finalized release.Levels
+	err                  error
+}
+
+// readNode does not wait a second time for a node that the snapshot found silent.
+func (c *Client) readNode(ctx context.Context, mode cluster.Mode, node cluster.Node) nodeFacts {
+	var read nodeFacts
+	switch {
+	case !node.Broker && node.Following:
+		read.supported, _, _ = c.Features(ctx, node) // a controller's own listener is often closed to clients
+	case node.Serving():
+		settings, err := c.BrokerSettings(ctx, node.ID)
+		if err == nil {
+			read.settings = settings
+		}
+		if mode == cluster.KRaft {
+			read.supported, read.finalized, read.err = c.Features(ctx, node)
+		}
+		read.err = cmp.Or(err, read.err)
+	}
+	return read
+}
+
+// gapsOf turns what failure returned back into a gap, or into none.
+func gapsOf(err error, acl string) []cluster.Gap {
+	switch {
+	case err == nil:
+		return nil
+	case fault.Of(err).Kind == fault.Denied:
+		return []cluster.Gap{{Reason: err.Error(), Needs: acl}}
+	default:
+		return []cluster.Gap{{Reason: err.Error()}}
+	}
+}
