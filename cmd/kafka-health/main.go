@@ -12,7 +12,7 @@ func main() { program().Main() }
 func program() *cli.Program {
 	return &cli.Program{
 		Command:     statusCommand(),
-		Commands:    []cli.Command{waitCommand(), canStopCommand(), brokersCommand(), lagCommand()},
+		Commands:    []cli.Command{waitCommand(), canStopCommand(), brokersCommand(), lagCommand(), auditCommand()},
 		FailureLine: failureLine,
 		Scheme:      cli.Monitoring,
 		Statuses: []cli.StatusDoc{

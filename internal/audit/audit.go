@@ -80,6 +80,9 @@ type Finding struct {
 	Fix    Fix
 }
 
+// IsCritical reports whether the finding has that severity.
+func (f Finding) IsCritical() bool { return f.Severity == Critical }
+
 // Report is the result of an audit.
 type Report struct {
 	// Findings has the critical ones first.
@@ -108,11 +111,11 @@ func Run(facts Facts, ignore ...Check) Report {
 	return report
 }
 
-// Count returns the number of findings with that severity.
-func (r Report) Count(severity Severity) int {
+// Count returns the number of findings for which counts is true.
+func (r Report) Count(counts func(Finding) bool) int {
 	count := 0
 	for _, finding := range r.Findings {
-		if finding.Severity == severity {
+		if counts(finding) {
 			count++
 		}
 	}

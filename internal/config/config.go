@@ -26,6 +26,8 @@ type Cluster struct {
 	AcceptDowntime cluster.TopicFilter
 	AdminHosts     []string
 	Hosts          host.Inventory
+	// CommandConfig is the path of the client properties, if there are any.
+	CommandConfig string
 	// StateDir is set if the Selection has NeedsState.
 	StateDir string
 	// Err is why ResolveAll could give no more than the name.
@@ -107,6 +109,7 @@ func (s Selection) resolve(f *file, name string) (Cluster, error) {
 		AcceptDowntime: section.AcceptDowntime.filter,
 		AdminHosts:     section.AdminHosts,
 		Hosts:          f.inventory(section),
+		CommandConfig:  s.commandConfig(f, name),
 	}
 	if s.NeedsState {
 		resolved.StateDir = cmp.Or(s.StateDir, f.localPath(section.StateDir), f.localPath(f.StateDir), s.Folders.State)
@@ -116,6 +119,10 @@ func (s Selection) resolve(f *file, name string) (Cluster, error) {
 		}
 	}
 	return resolved, nil
+}
+
+func (s Selection) commandConfig(f *file, name string) string {
+	return cmp.Or(s.CommandConfig, f.localPath(f.Clusters[name].CommandConfig))
 }
 
 func (s Selection) kafkaOptions(f *file, name string) (kafka.Options, error) {
@@ -129,7 +136,7 @@ func (s Selection) kafkaOptions(f *file, name string) (kafka.Options, error) {
 	if len(options.Bootstrap) == 0 {
 		options.Bootstrap = section.BootstrapServers
 	}
-	if path := cmp.Or(s.CommandConfig, f.localPath(section.CommandConfig)); path != "" {
+	if path := s.commandConfig(f, name); path != "" {
 		if err := addProperties(&options, path); err != nil {
 			return kafka.Options{}, err
 		}

@@ -31,6 +31,7 @@ func finalisingKeepsMinISR(s *scene) {
 	s.wantRunning("4.1.1", s.cluster.Nodes()...)
 	s.wantFeatures(map[string]int16{"metadata.version": 21})
 	u.wantPosition("swapped", "bump-protocol")
+	s.awaitFinding("upgrade-unfinished")
 
 	finalise := []string{"run", "--archive", archive, "--clients-upgraded", "--finalize"}
 	u.finish(finalise...)
@@ -64,6 +65,7 @@ func staleRegistrationHoldsFinalisingBack(s *scene) {
 	if stale := u.wantPosition("ready", "swap").Stale; !slices.Equal(stale, []int32{removed}) {
 		s.Errorf("the stale registrations are %v, want %d", stale, removed)
 	}
+	s.awaitFinding("removed-broker")
 
 	run := u.stage("run", "--archive", archive, "--finalize")
 	named, firstStop := run.awaitEvent("a warning", saying("warning", "104 is gone but still registered")), run.awaitEvent("a stop", saying("stopping", ""))

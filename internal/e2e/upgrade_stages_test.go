@@ -36,6 +36,7 @@ func fiveStagesSurviveMistakesAndKills(s *scene) {
 	u.swapsDespiteRevertedFiles(archive, unpinned)
 	s.wantRunning("2.8.2", s.cluster.Nodes()...)
 	s.wantSettings("2.5", "2.5")
+	s.awaitFinding("upgrade-unfinished")
 	for _, node := range u.wantPosition("swapped", "bump-protocol").Nodes {
 		if node.Running != "2.8.2" || node.Installed != "2.8.2" {
 			s.Errorf("the status shows %+v, want 2.8.2", node)
@@ -98,6 +99,7 @@ func (u upgrader) swapsDespiteRevertedFiles(archive string, unpinned map[int32]s
 	u.wantRunning("2.8.2", swap.node)
 	u.wantRunning("2.5.1", others...)
 	u.wantPosition("swapping", "swap")
+	u.awaitFinding("versions-differ")
 	u.wantIdle(3, "bump-protocol").wantText("finish kafka-upgrade swap first")
 	u.wantIdle(3, "swap", "--archive", archive).wantText("is not pinned")
 
