@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/release"
@@ -13,6 +14,18 @@ const wantedMinISR = 2
 
 // minISRCapped is the release from which a leader asks for no more replicas than a partition has.
 var minISRCapped = release.Series{Major: 3, Minor: 7}
+
+// replayMended is the first release that is known to be free of KAFKA-19497.
+var replayMended = release.Series{Major: 4, Minor: 4}
+
+const replayHazard = "restart no node until each has taken a metadata snapshot after this, by default within an hour: with ELR on, this release " +
+	"cannot replay the change if a topic was created and deleted since its last snapshot (KAFKA-19497)"
+
+// sharingIsRisky reports whether a change of the cluster-wide min ISR can keep a node from starting.
+func (a *auditor) sharingIsRisky() bool {
+	oldest := a.oldestRelease()
+	return a.Finalized[release.EligibleLeaders] > 0 && !oldest.IsZero() && oldest.Before(replayMended)
+}
 
 func numberFrom(setting cluster.Setting, source cluster.Source) int {
 	text, _ := setting.From(source)
@@ -53,6 +66,9 @@ func (a *auditor) setDefaultMinISR(count int) (fix Fix, advice string) {
 		fix = append(fix, setMinISR(present).onTopics(topics)...)
 		advice = fmt.Sprintf("the fix keeps the present value for topics with too few replicas to bear %d", count)
 	}
+	if a.sharingIsRisky() {
+		advice = strings.TrimSuffix(replayHazard+"; "+advice, "; ")
+	}
 	return append(fix, setMinISR(count).onCluster()...), advice
 }
 
@@ -63,7 +79,7 @@ func (a *auditor) minISRLow() []Finding {
 		fewReplicas
 	)
 	// A broker's own dynamic value would outrank a cluster-wide one.
-	canShare := len(a.brokersWhere(minISRKey, setOnBroker)) == 0
+	canShare := len(a.brokersWhere(minISRKey, setOnBroker)) == 0 && !a.sharingIsRisky()
 	cause := func(t topic) int {
 		switch {
 		case t.replicas < wantedReplicas:

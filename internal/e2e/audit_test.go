@@ -93,6 +93,7 @@ func (s *scene) runFixes(findings ...auditFinding) {
 }
 
 // shareMinISR sets the cluster-wide value, or with nil deletes it, and waits until each broker has it in force.
+// On a shared 4.1 cluster, that would keep every node from starting again (KAFKA-19497).
 func (s *scene) shareMinISR(value *string, inForce string) {
 	s.Helper()
 	change := kadm.AlterConfig{Name: minISRKey, Value: value}
@@ -102,31 +103,50 @@ func (s *scene) shareMinISR(value *string, inForce string) {
 	responses, err := s.cluster.Admin().AlterBrokerConfigs(s.Context(), []kadm.AlterConfig{change})
 	s.must(err)
 	s.must(responses[0].Err)
-	s.await("the brokers' min ISR", func() error {
-		described, err := s.cluster.Admin().DescribeBrokerConfigs(s.Context(), s.cluster.Brokers().IDs()...)
-		if slices.ContainsFunc(described, func(broker kadm.ResourceConfig) bool { return configValue(broker, minISRKey) != inForce }) {
-			return errNotYet
-		}
-		return err
-	})
+	s.awaitMinISR(kmsg.ConfigResourceTypeBroker, arg, inForce)
 }
 
 // buildWell mends the one thing that the lab's clusters lack, and returns what takes that back.
 func (s *scene) buildWell() (undo func()) {
 	s.Helper()
-	s.shareMinISR(new("2"), "2")
-	if s.cluster.Spec().Mode == lab.ZooKeeper {
-		return func() { s.shareMinISR(nil, "1") }
+	topics, err := s.cluster.Admin().ListTopicsWithInternal(s.Context())
+	s.must(err)
+	// The transaction log has a min ISR of its own.
+	delete(topics, "__transaction_state")
+	alter := func(change kadm.AlterConfig, inForce string) {
+		responses, err := s.cluster.Admin().AlterTopicConfigs(s.Context(), []kadm.AlterConfig{change}, topics.Names()...)
+		s.must(err)
+		s.must(responses[0].Err)
+		for _, name := range topics.Names() {
+			s.awaitMinISR(kmsg.ConfigResourceTypeTopic, func(int32) string { return name }, inForce)
+		}
 	}
-	// With ELR on, there is always a cluster-wide value.
-	return func() { s.shareMinISR(new("1"), "1") }
+	alter(kadm.AlterConfig{Name: minISRKey, Value: new("2")}, "2")
+	return func() { alter(kadm.AlterConfig{Name: minISRKey, Op: kadm.DeleteConfig}, "1") }
+}
+
+// awaitMinISR waits until every broker gives that value for the resource that it is asked about.
+func (s *scene) awaitMinISR(kind kmsg.ConfigResourceType, name func(broker int32) string, want string) {
+	s.Helper()
+	client := s.newClient()
+	for _, id := range s.cluster.Brokers().IDs() {
+		s.await("a min ISR of "+want+" on broker "+arg(id), func() error {
+			request := kmsg.NewPtrDescribeConfigsRequest()
+			request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kind, ResourceName: name(id), ConfigNames: []string{minISRKey}}}
+			response, err := request.RequestWith(s.Context(), client.Broker(int(id)))
+			if err == nil && (len(response.Resources[0].Configs) == 0 || *response.Resources[0].Configs[0].Value != want) {
+				return errNotYet
+			}
+			return err
+		})
+	}
 }
 
 func auditPassesAWellBuiltCluster(s *scene) {
-	s.create(orders)
 	s.audit().wantStatus(1).wantText("min-isr-low", "__consumer_offsets", "--entity-default")
 	s.audit("--ignore", "min-isr-low").wantStatus(0)
 	defer s.buildWell()()
+	s.create(orders)
 	s.audit("-o", "json").wantStatus(0).wantText(`"findings":[]`)
 }
 
@@ -211,7 +231,10 @@ func auditSpreadsReplicasAndLeaders(s *scene) {
 	s.must(s.cluster.AwaitWhole(s.Context()))
 	s.runFixes(s.awaitFindings("leader-imbalance", "settings-differ")[0])
 
-	s.create(lab.Topic{Name: "huddled", Assignment: [][]int32{{101, 102}}}, lab.Topic{Name: "skewed", Assignment: slices.Repeat([][]int32{{103, 101, 102}}, 30)})
+	s.create(
+		lab.Topic{Name: "huddled", Assignment: [][]int32{{101, 102}}, Configs: minISR(2)},
+		lab.Topic{Name: "skewed", Assignment: slices.Repeat([][]int32{{103, 101, 102}}, 30), Configs: minISR(2)},
+	)
 	findings := s.awaitFindings("few-replicas", "min-isr-high", "replicas-in-one-rack", "leader-imbalance", "settings-differ")
 	s.runFixes(findings[2:4]...)
 	differ := s.awaitFindings("few-replicas", "min-isr-high", "settings-differ")[2]
