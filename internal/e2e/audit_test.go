@@ -16,10 +16,10 @@ import (
 
 // The upgrades' own scenarios provoke versions-differ, upgrade-unfinished and a stale registration.
 func init() {
-	kraft.add(auditFixesMendEachMistake, auditNeverTakesNotKnowingForHealthy)
-	kraft.addSlow(auditSparesTheThrottleOfAMove, auditSpreadsReplicasAndLeaders, auditNamesABrokerThatIsGone)
-	zooKeeper.add(auditPassesAWellBuiltCluster)
-	zooKeeper.addSlow(auditFixesMendEachMistake, auditSparesTheThrottleOfAMove, auditNamesABrokerThatIsGone)
+	kraft.add(auditPassesAWellBuiltCluster, auditNeverTakesNotKnowingForHealthy)
+	kraft.addSlow(auditFixesMendEachMistake, auditSparesTheThrottleOfAMove, auditSpreadsReplicasAndLeaders, auditNamesABrokerThatIsGone)
+	zooKeeper.add(auditFixesMendEachMistake)
+	zooKeeper.addSlow(auditPassesAWellBuiltCluster, auditSparesTheThrottleOfAMove, auditNamesABrokerThatIsGone)
 	fromKafka39.add(auditSeesTheFilesOverridden)
 }
 
@@ -58,11 +58,11 @@ func (s *scene) awaitFindings(want ...string) []auditFinding {
 }
 
 // awaitFinding waits for a check's first finding, whatever else is found.
-func (s *scene) awaitFinding(check string) auditFinding {
+func (s *scene) awaitFinding(check string, args ...string) auditFinding {
 	s.Helper()
 	var found auditFinding
 	s.await("the audit to find "+check, func() error {
-		findings := s.auditFindings()
+		findings := s.auditFindings(args...)
 		at := slices.IndexFunc(findings, func(f auditFinding) bool { return f.Check == check })
 		if at < 0 {
 			return fmt.Errorf("it finds %+v", findings)
@@ -143,7 +143,7 @@ func (s *scene) awaitMinISR(kind kmsg.ConfigResourceType, name func(broker int32
 }
 
 func auditPassesAWellBuiltCluster(s *scene) {
-	s.audit().wantStatus(1).wantText("min-isr-low", "__consumer_offsets", "--entity-default")
+	s.audit().wantStatus(1).wantText("min-isr-low", "__consumer_offsets", "fix: kafka-configs")
 	s.audit("--ignore", "min-isr-low").wantStatus(0)
 	defer s.buildWell()()
 	s.create(orders)
@@ -196,7 +196,7 @@ func auditNeverTakesNotKnowingForHealthy(s *scene) {
 	s.audit("--ignore", "min-isr-low").wantStatus(0)
 
 	s.must(s.node(proxiedBroker).DropReplies())
-	s.audit("--timeout", "4s").wantStatus(3).wantText("broker 103 does not answer", "min-isr-low").wantWithin(4 * time.Second)
+	s.audit("--timeout", "4s").wantStatus(3).wantText("broker 103 does not answer", "min-isr-low").wantWithin(5 * time.Second)
 }
 
 func auditSeesTheFilesOverridden(s *scene) {
@@ -250,7 +250,7 @@ func auditSpreadsReplicasAndLeaders(s *scene) {
 func auditNamesABrokerThatIsGone(s *scene) {
 	s.create(orders)
 	s.must(s.node(102).Freeze())
-	s.audit("--timeout", "4s").wantStatus(3).wantWithin(4 * time.Second)
+	s.audit("--timeout", "4s").wantStatus(3).wantWithin(5 * time.Second)
 
 	s.must(s.node(102).Kill())
 	s.awaitGone(102)

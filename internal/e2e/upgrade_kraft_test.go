@@ -65,7 +65,7 @@ func staleRegistrationHoldsFinalisingBack(s *scene) {
 	if stale := u.wantPosition("ready", "swap").Stale; !slices.Equal(stale, []int32{removed}) {
 		s.Errorf("the stale registrations are %v, want %d", stale, removed)
 	}
-	s.awaitFinding("removed-broker")
+	s.awaitFinding("removed-broker", "--bootstrap-server", s.node(101).Address())
 
 	run := u.stage("run", "--archive", archive, "--finalize")
 	named, firstStop := run.awaitEvent("a warning", saying("warning", "104 is gone but still registered")), run.awaitEvent("a stop", saying("stopping", ""))
