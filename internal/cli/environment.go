@@ -41,7 +41,7 @@ func (inv *Invocation) ClusterEnvironment(selected config.Cluster, clusterID str
 		"KAFKAOPS_BOOTSTRAP_SERVER=" + strings.Join(bootstrap, ","),
 		"KAFKAOPS_CLUSTER=" + selected.Name,
 		"KAFKAOPS_CLUSTER_ID=" + clusterID,
-		"KAFKAOPS_CONFIG_FILE=" + absolute(inv.selection.File),
+		envConfigFile + "=" + absolute(inv.selection.File),
 		"KAFKAOPS_COMMAND_CONFIG=" + absolute(inv.selection.CommandConfig),
 	}
 }

@@ -117,7 +117,7 @@ func (inv *Invocation) PrintFailure(out *render.Output, failure *fault.Error) {
 		}
 	}
 	if failure.Hint != "" {
-		out.Printf("%s %s\n", out.Paint(render.Bold, "hint:"), render.Safe(failure.Hint))
+		out.Printf("%s %s\n", out.Paint(render.Bold, "hint:"), render.Safe(asTyped(inv.Name, failure.Hint)))
 	}
 }
 
@@ -142,7 +142,7 @@ func (inv *Invocation) FailureEvent(failure *fault.Error) FailureEvent {
 		Kind:    failure.Kind.String(),
 		Error:   failure.Message(),
 		Details: render.List(failure.Details),
-		Hint:    failure.Hint,
+		Hint:    asTyped(inv.Name, failure.Hint),
 	}
 	if inv.command.Shared&ChangeFlags != 0 {
 		event.Changed = new(inv.changed.Load())

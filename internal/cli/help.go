@@ -14,52 +14,84 @@ const (
 	maxTermWidth = 32
 )
 
-// help returns the page for one command of a program that the user calls name.
-func (p *Program) help(command *Command, name string) string {
-	var page helpPage
-	rename := strings.NewReplacer(p.Name, name).Replace
-	page.linef("%s: %s", p.title(command, name), command.Summary)
+// Page is what there is to say about one command, for its help and its manual page.
+type Page struct {
+	Title, Summary, Description string
+	Usage                       []string
+	// Lists are the subcommands and the groups of flags. None is empty.
+	Lists    []List
+	Examples []Example
+	Statuses []Definition
+}
 
-	page.heading("Usage")
-	for _, line := range p.Synopses(command) {
-		page.linef("  %s", rename(line))
-	}
-	if command.Description != "" {
-		page.linef("\n%s", strings.TrimSpace(command.Description))
+// List is definitions under a title.
+type List struct {
+	Title       string
+	Definitions []Definition
+}
+
+// Definition explains a subcommand, a flag or a status.
+type Definition struct{ Term, Meaning string }
+
+// Page describes one command of a program that the user calls name.
+func (p *Program) Page(command *Command, name string) Page {
+	rename := func(line string) string { return asTyped(name, strings.ReplaceAll(line, p.Name, name)) }
+	page := Page{Title: p.title(command, name), Summary: command.Summary, Description: strings.TrimSpace(command.Description)}
+	for _, line := range p.synopses(command) {
+		page.Usage = append(page.Usage, rename(line))
 	}
 	if command == &p.Command {
-		var commands []definition
+		commands := List{Title: "Commands"}
 		for _, sub := range p.Commands {
-			commands = append(commands, definition{sub.Name, sub.Summary})
+			commands.Definitions = append(commands.Definitions, Definition{sub.Name, sub.Summary})
 		}
-		page.definitions("Commands", commands)
+		page.Lists = append(page.Lists, commands)
 	}
 	for _, group := range command.FlagGroups() {
-		var flags []definition
+		flags := List{Title: group.Title}
 		for _, flag := range group.Flags {
 			if !flag.Hidden {
-				flags = append(flags, definition{flag.term(), flag.meaning()})
+				flags.Definitions = append(flags.Definitions, Definition{flag.term(), flag.meaning()})
 			}
 		}
-		page.definitions(group.Title, flags)
+		page.Lists = append(page.Lists, flags)
 	}
-	for i, example := range p.examples(command) {
+	page.Lists = slices.DeleteFunc(page.Lists, func(list List) bool { return len(list.Definitions) == 0 })
+	for _, example := range p.examples(command) {
+		page.Examples = append(page.Examples, Example{example.Comment, rename(example.Line)})
+	}
+	for _, doc := range p.Statuses {
+		page.Statuses = append(page.Statuses, Definition{strconv.Itoa(int(doc.Status)), doc.Meaning})
+	}
+	return page
+}
+
+func (page Page) help() string {
+	var text helpText
+	text.linef("%s: %s", page.Title, page.Summary)
+	text.heading("Usage")
+	for _, line := range page.Usage {
+		text.linef("  %s", line)
+	}
+	if page.Description != "" {
+		text.linef("\n%s", page.Description)
+	}
+	for _, list := range page.Lists {
+		text.definitions(list.Title, list.Definitions)
+	}
+	for i, example := range page.Examples {
 		if i == 0 {
-			page.heading("Examples")
+			text.heading("Examples")
 		} else {
-			page.linef("")
+			text.linef("")
 		}
 		if example.Comment != "" {
-			page.linef("  # %s", example.Comment)
+			text.linef("  # %s", example.Comment)
 		}
-		page.linef("  %s", rename(example.Line))
+		text.linef("  %s", example.Line)
 	}
-	var statuses []definition
-	for _, doc := range p.Statuses {
-		statuses = append(statuses, definition{strconv.Itoa(int(doc.Status)), doc.Meaning})
-	}
-	page.definitions("Exit statuses", statuses)
-	return page.String()
+	text.definitions("Exit statuses", page.Statuses)
+	return text.String()
 }
 
 func (p *Program) title(command *Command, name string) string {
@@ -69,15 +101,15 @@ func (p *Program) title(command *Command, name string) string {
 	return name + " " + command.Name
 }
 
-// Synopses returns the ways to call a command. The program's own include those of its subcommands.
-func (p *Program) Synopses(command *Command) []string {
+// synopses returns the ways to call a command. The program's own include those of its subcommands.
+func (p *Program) synopses(command *Command) []string {
 	lines := slices.Clone(command.Synopsis)
 	if len(lines) == 0 && command.Action != nil {
 		lines = []string{p.title(command, p.Name) + " [FLAGS]" + command.operandSynopsis()}
 	}
 	if command == &p.Command {
 		for i := range p.Commands {
-			lines = append(lines, p.Synopses(&p.Commands[i])...)
+			lines = append(lines, p.synopses(&p.Commands[i])...)
 		}
 	}
 	return lines
@@ -139,34 +171,32 @@ func (f Flag) meaning() string {
 	return text
 }
 
-type definition struct{ term, meaning string }
+type helpText struct{ strings.Builder }
 
-type helpPage struct{ strings.Builder }
-
-func (h *helpPage) linef(format string, args ...any) {
+func (h *helpText) linef(format string, args ...any) {
 	h.WriteString(strings.TrimRight(fmt.Sprintf(format, args...), " ") + "\n")
 }
 
-func (h *helpPage) heading(title string) { h.linef("\n%s:", title) }
+func (h *helpText) heading(title string) { h.linef("\n%s:", title) }
 
-func (h *helpPage) definitions(title string, list []definition) {
+func (h *helpText) definitions(title string, list []Definition) {
 	if len(list) == 0 {
 		return
 	}
 	h.heading(title)
 	width := 0
 	for _, d := range list {
-		if len(d.term) <= maxTermWidth {
-			width = max(width, len(d.term))
+		if len(d.Term) <= maxTermWidth {
+			width = max(width, len(d.Term))
 		}
 	}
 	for _, d := range list {
-		term := d.term
+		term := d.Term
 		if len(term) > width {
 			h.linef("  %s", term)
 			term = ""
 		}
-		for _, line := range wrap(d.meaning, helpWidth-width-4) {
+		for _, line := range wrap(d.Meaning, helpWidth-width-4) {
 			h.linef("  %-*s  %s", width, term, line)
 			term = ""
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -105,10 +106,17 @@ func (inv *Invocation) ForCluster(name string) *Invocation {
 
 // OtherCommandLine returns a line to paste for another of the suite's programs, aimed at the same cluster.
 func (inv *Invocation) OtherCommandLine(program string, args ...string) string {
-	if strings.HasPrefix(inv.Name, "kubectl ") {
-		program = "kubectl " + strings.Replace(program, "-", " ", 1)
+	return joinLine(asTyped(inv.Name, program), slices.Concat(args, inv.retype(new(Invocation).clusterFlags())))
+}
+
+var programMention = regexp.MustCompile(`(^| )kafka-(health|roll|replace-broker|upgrade|verify)($|[ ,;])`)
+
+// asTyped spells the suite's programs in a text as plugins, for a user who called this one as a plugin.
+func asTyped(name, text string) string {
+	if !strings.HasPrefix(name, "kubectl ") {
+		return text
 	}
-	return joinLine(program, slices.Concat(args, inv.retype(new(Invocation).clusterFlags())))
+	return programMention.ReplaceAllString(text, "${1}kubectl kafka $2$3")
 }
 
 // retype returns the words that gave any of these flags.

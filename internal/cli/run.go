@@ -21,6 +21,10 @@ func (p *Program) Main() {
 // Run runs the program on argv, which starts with the name that it was called by.
 func (p *Program) Run(ctx context.Context, argv []string, streams Streams) Status {
 	inv := &Invocation{Name: p.Name, Streams: streams, program: p, command: &p.Command}
+	if typed, asked := completionRequest(argv); asked {
+		p.outline().complete(typed, streams)
+		return StatusOK
+	}
 	if len(argv) > 0 {
 		inv.Name, argv = displayName(argv[0]), argv[1:]
 	}
@@ -38,7 +42,7 @@ func (inv *Invocation) run(ctx context.Context, typed []string) error {
 	inv.command, inv.args = inv.program.choose(typed)
 	switch {
 	case inv.IsSet(flagHelp):
-		inv.Out.Printf("%s", inv.program.help(inv.command, inv.Name))
+		inv.Out.Printf("%s", inv.program.Page(inv.command, inv.Name).help())
 		return nil
 	case inv.IsSet(flagVersion):
 		inv.Out.Linef("%s %s", inv.program.Name, Version())

@@ -38,6 +38,8 @@ const (
 	flagOutput        = "output"
 	flagVersion       = "version"
 	flagHelp          = "help"
+
+	envConfigFile = "KAFKAOPS_CONFIG_FILE"
 )
 
 // bindFlags returns the command's own flags, and the shared ones bound to inv.
@@ -65,7 +67,7 @@ func (inv *Invocation) clusterFlags() []Flag {
 			Usage: "brokers to ask first, as HOST:PORT with commas between"},
 		{Name: flagCommandConfig, Env: "KAFKAOPS_COMMAND_CONFIG", Value: inv.path(&s.CommandConfig),
 			Usage: "Java or librdkafka client properties, for TLS and SASL"},
-		{Name: flagConfigFile, Env: "KAFKAOPS_CONFIG_FILE", Value: inv.path(&s.File),
+		{Name: flagConfigFile, Env: envConfigFile, Value: inv.path(&s.File),
 			Usage: "the file that describes clusters (default ~/.config/kafkaops/config.toml, else /etc/kafkaops/config.toml)"},
 		{Name: flagCluster, Arg: "NAME", Env: "KAFKAOPS_CLUSTER", Value: String(&s.Cluster),
 			Usage: "a cluster of that file (default: its default_cluster, or its only one)"},

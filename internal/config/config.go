@@ -72,6 +72,15 @@ func (s Selection) Resolve() (Cluster, error) {
 	return s.resolve(f, name)
 }
 
+// ClusterNames lists the clusters of the file, and reads nothing else.
+func (s Selection) ClusterNames() ([]string, error) {
+	f, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	return f.names(), nil
+}
+
 // ResolveAll returns every cluster of the file, by name. Each keeps its own addresses and credentials,
 // and its own failure, so that one unreadable file does not hide the other clusters.
 func (s Selection) ResolveAll() ([]Cluster, error) {
