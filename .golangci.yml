@@ -79,13 +79,14 @@ linters:
       rules:
         # No shipped binary links what exists to test it.
         shipped:
-          files: ["$all", "!$test", "!**/internal/{lab,sim,e2e,bench,scripttest}/**"]
+          files: ["$all", "!$test", "!**/internal/{lab,sim,e2e,bench,scripttest,manual}/**"]
           deny:
             - {pkg: kafkaops/internal/lab, desc: only for tests}
             - {pkg: kafkaops/internal/sim, desc: only for tests}
             - {pkg: kafkaops/internal/e2e, desc: only for tests}
             - {pkg: kafkaops/internal/bench, desc: only for tests}
             - {pkg: kafkaops/internal/scripttest, desc: only for tests}
+            - {pkg: kafkaops/internal/manual, desc: only for tests}
         # Only commands talk to the user.
         below-front:
           files: ["**/internal/{operation,roll,replace,upgrade,verify,await,cluster,health,audit,gate,reassign,release,propfile,ledger,kafka,security,host,archive,journal,lock}/**", "!$test"]

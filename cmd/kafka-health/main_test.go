@@ -5,9 +5,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"kafkaops/internal/manual"
 	"kafkaops/internal/scripttest"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kafka-health": main}) }
 
 func TestTranscripts(t *testing.T) { scripttest.Run(t) }
+
+func TestManual(t *testing.T) { manual.Check(t, program) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"kafkaops/internal/manual"
 	"kafkaops/internal/scripttest"
 )
 
@@ -13,3 +14,5 @@ func TestMain(m *testing.M) {
 }
 
 func TestTranscripts(t *testing.T) { scripttest.Run(t) }
+
+func TestManual(t *testing.T) { manual.Check(t, program) }

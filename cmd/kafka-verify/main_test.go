@@ -8,6 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"kafkaops/internal/manual"
 	"kafkaops/internal/scripttest"
 )
 
@@ -27,3 +28,5 @@ func TestTranscripts(t *testing.T) {
 	t.Parallel()
 	scripttest.Run(t)
 }
+
+func TestManual(t *testing.T) { manual.Check(t, program) }
