@@ -9,19 +9,35 @@ GO_BUILD := CGO_ENABLED=0 go build -trimpath
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)
 # Property tests draw the same cases on every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
-UNIT_PACKAGES = $(filter-out %/internal/e2e,$(shell go list ./...))
+UNIT_PACKAGES = $(filter-out %/internal/e2e %/internal/ship,$(shell go list ./...))
 # The binaries are built inside the test, where go's result cache cannot see them change.
 E2E = go test -count=1 -v $(if $(RUN),-run '$(RUN)')
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),$(shell go env GOPATH)/bin/golangci-lint)
+
+PREFIX ?= /usr/local
+INSTALL = sh internal/ship/install.sh
 
 # need,COMMAND,WHAT TO INSTALL
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
 .NOTPARALLEL:
-.PHONY: build demo demo-replace demo-upgrade lab test-unit test-e2e test-browser test test-all bench lint clean help need-go need-lab
+.PHONY: build install uninstall dist generate demo demo-replace demo-upgrade lab test-unit test-ship test-e2e test-browser test test-all bench lint clean help need-go need-lab
 
 build: need-go ## put the commands in bin/
 	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+# sudo's PATH often lacks go, and `make && sudo make install` has built already.
+install: $(if $(shell command -v go),build) ## install under PREFIX; YELP_LINK=1 adds kafka-rolling-restart
+	$(INSTALL) install bin '$(DESTDIR)$(PREFIX)' $(if $(YELP_LINK),yelp)
+
+uninstall: ## remove what install put under PREFIX
+	$(INSTALL) uninstall bin '$(DESTDIR)$(PREFIX)'
+
+dist: need-go ## put tarballs, packages and checksums in dist/; PLATFORMS=linux/amd64 chooses some
+	VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' sh internal/ship/dist.sh $(PLATFORMS)
+
+generate: need-go ## rewrite the completions and the man pages
+	KAFKAOPS_GENERATE=1 go test -count=1 -run 'TestManual/generated' ./cmd/...
 
 # These run the binary itself, because `go run` would not pass on a signal or a status.
 demo: need-lab build bin/dev/lab ## check a real cluster, and roll it under kafka-verify
@@ -37,18 +53,21 @@ lab: need-lab build bin/dev/lab ## keep a cluster up; ARGS='-version 2.8.2' choo
 	@bin/dev/lab up $(ARGS)
 
 test-unit: need-go ## the tests that need no broker
-	@echo go test $(RACE) "(all but internal/e2e)"
+	@echo go test $(RACE) "(all but internal/e2e and internal/ship)"
 	@go test $(RACE) $(UNIT_PACKAGES)
 
 test-e2e: need-lab ## the tests on real brokers; RUN=TestZooKeeper/roll chooses some
 	$(E2E) -timeout 40m ./internal/e2e
 
+test-ship: need-go ## make install, kubectl, man and the shells' completion
+	go test -count=1 ./internal/ship
+
 test-browser: need-go ## kafka-verify's report, in Chromium
 	go test -tags browser ./internal/verify/report
 
-test: need-lab test-unit test-e2e ## the unit tests and those on real brokers
+test: need-lab test-unit test-ship test-e2e ## the unit tests and those on real brokers
 
-test-all: need-lab test-unit test-browser ## those, the browser's, and the slow scenarios
+test-all: need-lab test-unit test-ship test-browser ## those, the browser's, and the slow scenarios
 	$(E2E) -timeout 0 -tags slow ./internal/e2e
 
 bench: need-lab build bin/dev/bench ## race Kafka's own tools; ONLY=health chooses a group
