@@ -49,7 +49,8 @@ func checkCommandLines(t *testing.T, program func() *cli.Program) {
 	}
 }
 
-func documentedSnippets(t *testing.T) (snippets []snippet) {
+// manualFiles lists the files of the manual that are not generated.
+func manualFiles(t *testing.T) []string {
 	paths := []string{"README.md"}
 	err := fs.WalkDir(os.DirFS(root), "docs", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && filepath.Ext(path) != ".1" {
@@ -60,7 +61,11 @@ func documentedSnippets(t *testing.T) (snippets []snippet) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range paths {
+	return paths
+}
+
+func documentedSnippets(t *testing.T) (snippets []snippet) {
+	for _, path := range manualFiles(t) {
 		content, err := os.ReadFile(filepath.Join(root, path))
 		if err != nil {
 			t.Fatal(err)
