@@ -122,7 +122,7 @@ linters:
             - {pkg: golang.org/x/crypto/ssh, desc: a pure package does no I/O}
         # Any package may use these, so they use none.
         leaves:
-          files: ["**/internal/{fault,words,textfile,await}/**", "!$test"]
+          files: ["**/internal/{fault,words,textfile,lazy,await}/**", "!$test"]
           deny:
             - {pkg: kafkaops/, desc: a leaf imports nothing of ours}
         # The witness shares no code with what it checks.

@@ -3,7 +3,8 @@
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null)
 COMMIT ?= $(shell git rev-parse --short HEAD 2>/dev/null)
 LDFLAGS := -s -w -X kafkaops/internal/cli.version=$(VERSION) -X kafkaops/internal/cli.commit=$(COMMIT)
-GO_BUILD := CGO_ENABLED=0 go build -trimpath
+# The tag leaves out a Markdown library that urfave would load at every start.
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs
 
 # The race detector needs cgo, and cgo needs a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC | cut -d' ' -f1)" >/dev/null && echo -race)

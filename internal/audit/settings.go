@@ -3,17 +3,17 @@ package audit
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/lazy"
 	"kafkaops/internal/release"
 	"kafkaops/internal/words"
 )
 
 // individual matches the settings that are each broker's own: who and where it is, and where its files are.
-var individual = regexp.MustCompile(`^(broker\.id|node\.id|broker\.rack|process\.roles|host\.name|port|listener\.security\.protocol\.map` +
+var individual = lazy.Regexp(`^(broker\.id|node\.id|broker\.rack|process\.roles|host\.name|port|listener\.security\.protocol\.map` +
 	`|zookeeper\.connect|controller\.quorum\.bootstrap\.servers)$|(^|\.)(advertised\.|listeners$|dirs?$|location$|path$)`)
 
 // judgedElsewhere have checks of their own.
@@ -31,7 +31,7 @@ func (a *auditor) settingsDiffer() []Finding {
 	}
 	var findings []Finding
 	for _, key := range slices.Sorted(maps.Keys(chosen)) {
-		if individual.MatchString(key) || slices.Contains(judgedElsewhere, key) {
+		if individual().MatchString(key) || slices.Contains(judgedElsewhere, key) {
 			continue
 		}
 		if camps := a.camps(key); len(camps) > 1 {

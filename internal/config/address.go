@@ -4,16 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"kafkaops/internal/lazy"
 )
 
-var (
-	listenerPrefix = regexp.MustCompile(`^[\w+-]+://`)
-	hostName       = regexp.MustCompile(`^[\pL\pN_.:%-]+$`)
-)
+var listenerPrefix = lazy.Regexp(`^[\w+-]+://`)
 
 // ParseAddresses splits a list of HOST:PORT at commas and spaces. A listener's prefix, as in SSL://k1:9093, is dropped.
 func ParseAddresses(list string) ([]string, error) {
@@ -27,9 +25,9 @@ func ParseAddresses(list string) ([]string, error) {
 			// Nor is this, as a stray backslash may have joined a line with a password to the list.
 			return nil, errors.New("an address is HOST:PORT, but the list has a KEY=VALUE in it")
 		}
-		address := listenerPrefix.ReplaceAllString(item, "")
+		address := listenerPrefix().ReplaceAllString(item, "")
 		name, port, err := net.SplitHostPort(address)
-		if err != nil || !hostName.MatchString(name) {
+		if err != nil || !isHostName(name) {
 			return nil, fmt.Errorf("%q is not HOST:PORT, such as kafka1:9092", item)
 		}
 		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
@@ -41,4 +39,11 @@ func ParseAddresses(list string) ([]string, error) {
 		return nil, errors.New("expected at least one HOST:PORT")
 	}
 	return addresses, nil
+}
+
+// isHostName uses no pattern, since every run would pay for compiling one of Unicode's letters.
+func isHostName(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Number) && !strings.ContainsRune("_.:%-", r)
+	})
 }

@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/lazy"
 )
 
 // route is everything needed to log in to one host.
@@ -46,7 +46,7 @@ const (
 
 // plainHostName admits nothing that a shell, a path or an option parser would act on. Quoting would not be
 // enough: a ProxyCommand may put %h inside quotes of its own, or hand it to a second shell.
-var plainHostName = regexp.MustCompile(`^[A-Za-z0-9_:][A-Za-z0-9_.:%+-]*$`)
+var plainHostName = lazy.Regexp(`^[A-Za-z0-9_:][A-Za-z0-9_.:%+-]*$`)
 
 func (rt *route) address() string { return net.JoinHostPort(rt.hostname, strconv.Itoa(rt.port)) }
 
@@ -76,7 +76,7 @@ func (r *Runner) resolveRoute(name string, o SSHOptions, via []string, depth int
 	if strings.HasPrefix(name, "[") && strings.HasSuffix(name, "]") {
 		name = name[1 : len(name)-1]
 	}
-	if !plainHostName.MatchString(name) {
+	if !plainHostName().MatchString(name) {
 		return nil, fault.New(fault.Refused, "%q is not a host name", name).
 			WithHint("set the node's host under [clusters.NAME.nodes.ID] in the config file, and the login with --ssh-user")
 	}
@@ -193,10 +193,10 @@ func (rt *route) tokens(c *sshConfig) *strings.Replacer {
 		"%k", cmp.Or(rt.hostKeyAlias, rt.alias), "%l", localHost, "%L", shortLocalHost)
 }
 
-var variableReference = regexp.MustCompile(`\$\{\w+\}`)
+var variableReference = lazy.Regexp(`\$\{\w+\}`)
 
 func (r *Runner) expandVariables(text string) string {
-	return variableReference.ReplaceAllStringFunc(text, func(reference string) string {
+	return variableReference().ReplaceAllStringFunc(text, func(reference string) string {
 		return r.options.Getenv(strings.Trim(reference, "${}"))
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/lazy"
 )
 
 // sudoNeeds is what sudo demands before it runs a command.
@@ -34,18 +35,18 @@ var (
 
 // sudoRefusals are the ways in which sudo, and sudo-rs, decline to run a command.
 var sudoRefusals = []struct {
-	says   *regexp.Regexp
+	says   func() *regexp.Regexp
 	reason error
 	hint   string
 }{
-	{regexp.MustCompile(`(?m)^sudo(-rs)?: (\d+ incorrect password attempt|Authentication failed)|^Sorry, try again\.`), errWrongSudoPassword,
+	{lazy.Regexp(`(?m)^sudo(-rs)?: (\d+ incorrect password attempt|Authentication failed)|^Sorry, try again\.`), errWrongSudoPassword,
 		"run again with the right password, typed or in " + sudoPasswordVar},
-	{regexp.MustCompile(`(?m)^sudo: sorry, you must have a tty`), errSudoWantsTerminal, requireTTYHint},
-	{regexp.MustCompile(`(?m)^sudo(-rs)?: (a password is required|interactive authentication is required|no password was provided|a terminal is required|no tty present)`), errSudoWantsPassword,
+	{lazy.Regexp(`(?m)^sudo: sorry, you must have a tty`), errSudoWantsTerminal, requireTTYHint},
+	{lazy.Regexp(`(?m)^sudo(-rs)?: (a password is required|interactive authentication is required|no password was provided|a terminal is required|no tty present)`), errSudoWantsPassword,
 		"allow the command with NOPASSWD in sudoers, or set " + sudoPasswordVar},
-	{regexp.MustCompile(`(?m)^(Sorry, user|User) \S+ (is not allowed to|may not run sudo)|^\S+ is not (in the sudoers file|allowed to run sudo)|^sudo(-rs)?: I'm sorry`), errSudoDenies, denialHint},
-	{regexp.MustCompile(`(?m)^sudo(-rs)?: .*: command not found`), errSudoCannotFind, "give the program's full path, or set the command that this host uses"},
-	{regexp.MustCompile(`(?m)\bsudo: (command )?not found|command not found: sudo|^sudo: (.*must be owned by uid 0|effective uid is not 0|The "no new privileges" flag|no valid sudoers)`), errNoSudo,
+	{lazy.Regexp(`(?m)^(Sorry, user|User) \S+ (is not allowed to|may not run sudo)|^\S+ is not (in the sudoers file|allowed to run sudo)|^sudo(-rs)?: I'm sorry`), errSudoDenies, denialHint},
+	{lazy.Regexp(`(?m)^sudo(-rs)?: .*: command not found`), errSudoCannotFind, "give the program's full path, or set the command that this host uses"},
+	{lazy.Regexp(`(?m)\bsudo: (command )?not found|command not found: sudo|^sudo: (.*must be owned by uid 0|effective uid is not 0|The "no new privileges" flag|no valid sudoers)`), errNoSudo,
 		"install sudo, or pass --no-sudo if the login may run the commands itself"},
 }
 
@@ -164,7 +165,7 @@ func (r *Runner) sudo(ctx context.Context, t Target, needs sudoNeeds, call sudoC
 		said += result.Stdout
 	}
 	for _, refusal := range sudoRefusals {
-		if refusal.says.MatchString(said) {
+		if refusal.says().MatchString(said) {
 			return Result{}, sudoRefused(t, call, refusal.reason, result).WithHint("%s", refusal.hint)
 		}
 	}

@@ -1,11 +1,12 @@
 package host
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"kafkaops/internal/lazy"
 )
 
 // sudoCall is a command line as sudo gets it.
@@ -17,10 +18,10 @@ type sudoCall struct {
 }
 
 var (
-	ownSudo = regexp.MustCompile(`^(?:/usr/bin/|/bin/)?sudo[ \t]+(?:(?:-n|--non-interactive)[ \t]+)?`)
-	runAs   = regexp.MustCompile(`^(?:-[ug][ \t]+[\w.-]+[ \t]+)*`)
+	ownSudo = lazy.Regexp(`^(?:/usr/bin/|/bin/)?sudo[ \t]+(?:(?:-n|--non-interactive)[ \t]+)?`)
+	runAs   = lazy.Regexp(`^(?:-[ug][ \t]+[\w.-]+[ \t]+)*`)
 	// plainWords are words that a shell passes on with nothing done but the removal of quotes.
-	plainWords = regexp.MustCompile(`^(?:[\pL\pN \t_@%+=:,./-]|'[^']*'|"[^"$` + "`" + `\\!]*")+$`)
+	plainWords = lazy.Regexp(`^(?:[\pL\pN \t_@%+=:,./-]|'[^']*'|"[^"$` + "`" + `\\!]*")+$`)
 
 	// shellOnlyWords begin commands that sudo cannot find as programs.
 	shellOnlyWords = []string{".", ":", "alias", "cd", "command", "eval", "exec", "exit", "export", "read", "set",
@@ -30,9 +31,9 @@ var (
 // sudoCallFor says whether and how a line goes through sudo on a target.
 func sudoCallFor(t Target, line string) (call sudoCall, needed bool) {
 	line = strings.TrimSpace(line)
-	if prefix := ownSudo.FindString(line); prefix != "" {
+	if prefix := ownSudo().FindString(line); prefix != "" {
 		args := line[len(prefix):]
-		return sudoCall{args: args, opaque: !isSimple(args[len(runAs.FindString(args)):])}, true
+		return sudoCall{args: args, opaque: !isSimple(args[len(runAs().FindString(args)):])}, true
 	}
 	if !isSimple(line) {
 		line = "sh -c " + shellescape.Quote(line)
@@ -43,7 +44,7 @@ func sudoCallFor(t Target, line string) (call sudoCall, needed bool) {
 // isSimple reports whether line is one program with literal arguments.
 func isSimple(line string) bool {
 	words := strings.Fields(line)
-	if len(words) == 0 || !plainWords.MatchString(line) {
+	if len(words) == 0 || !plainWords().MatchString(line) {
 		return false
 	}
 	program := strings.Trim(words[0], `'"`)

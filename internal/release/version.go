@@ -4,9 +4,10 @@ package release
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"kafkaops/internal/lazy"
 )
 
 // Series is a Kafka release without its patch number, such as 2.8. The inter-broker protocol
@@ -42,11 +43,11 @@ func (s Series) Compare(other Series) int {
 // Before reports whether s is older than other.
 func (s Series) Before(other Series) bool { return s.Compare(other) < 0 }
 
-var seriesPattern = regexp.MustCompile(`^(\d{1,3})\.(\d{1,3})(?:\.\d+)*(?:-IV\d+)?$`)
+var seriesPattern = lazy.Regexp(`^(\d{1,3})\.(\d{1,3})(?:\.\d+)*(?:-IV\d+)?$`)
 
 // ParseSeries reads a protocol or format version as a broker does: 2.8, 2.8.1 and 2.8-IV1 are one series.
 func ParseSeries(text string) (Series, error) {
-	parts := seriesPattern.FindStringSubmatch(strings.TrimSpace(text))
+	parts := seriesPattern().FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return Series{}, fmt.Errorf("%q is not a Kafka version", text)
 	}
@@ -92,11 +93,11 @@ func (v *Version) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-var versionPattern = regexp.MustCompile(`^(confluent-)?(\d{1,3})\.(\d{1,3})\.(\d{1,3})$`)
+var versionPattern = lazy.Regexp(`^(confluent-)?(\d{1,3})\.(\d{1,3})\.(\d{1,3})$`)
 
 // ParseVersion reads "2.8.2" or "confluent-6.2.2".
 func ParseVersion(text string) (Version, error) {
-	parts := versionPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	parts := versionPattern().FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if parts == nil {
 		return Version{}, fmt.Errorf("%q is not a version such as 2.8.2 or confluent-6.2.2", text)
 	}
@@ -104,11 +105,11 @@ func ParseVersion(text string) (Version, error) {
 }
 
 // Up to Platform 5.2, Confluent's jars carry Kafka's own version and a -cp suffix.
-var jarPattern = regexp.MustCompile(`^kafka_2\.1\d-(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:(-ccs|-ce)|-cp\d+)?\.jar$`)
+var jarPattern = lazy.Regexp(`^kafka_2\.1\d-(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:(-ccs|-ce)|-cp\d+)?\.jar$`)
 
 // FromJar reads the version in the name of the broker's own jar. It is false for any other file.
 func FromJar(name string) (Version, bool) {
-	parts := jarPattern.FindStringSubmatch(name)
+	parts := jarPattern().FindStringSubmatch(name)
 	if parts == nil {
 		return Version{}, false
 	}

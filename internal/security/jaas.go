@@ -2,10 +2,11 @@ package security
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kafkaops/internal/lazy"
 )
 
 // jaasEntry is "MODULE FLAG NAME=VALUE...;".
@@ -25,10 +26,10 @@ var (
 	jaasSemicolon = jaasToken{";", true}
 
 	// The rules are those of Kafka's tokenizer, in which even a single slash starts a comment.
-	jaasGap    = regexp.MustCompile(`^(?:[\x00- ]|/\*(?s:.*?)\*/|/[^\r\n]*)*`)
-	jaasWord   = regexp.MustCompile(`^[^\x00- ;=/"']+`)
-	jaasQuoted = regexp.MustCompile(`^(?:"(?:[^"\\\r\n]|\\(?s:.))*"|'(?:[^'\\\r\n]|\\(?s:.))*')`)
-	jaasEscape = regexp.MustCompile(`\\(?:[0-3][0-7]{2}|[0-7]{1,2}|(?s:.))`)
+	jaasGap    = lazy.Regexp(`^(?:[\x00- ]|/\*(?s:.*?)\*/|/[^\r\n]*)*`)
+	jaasWord   = lazy.Regexp(`^[^\x00- ;=/"']+`)
+	jaasQuoted = lazy.Regexp(`^(?:"(?:[^"\\\r\n]|\\(?s:.))*"|'(?:[^'\\\r\n]|\\(?s:.))*')`)
+	jaasEscape = lazy.Regexp(`\\(?:[0-3][0-7]{2}|[0-7]{1,2}|(?s:.))`)
 )
 
 // parseJAAS reads a client's one entry. Its errors quote nothing, since any part may be a password.
@@ -61,7 +62,7 @@ func parseJAAS(text string) (jaasEntry, error) {
 func jaasTokens(text string) ([]jaasToken, error) {
 	var tokens []jaasToken
 	for {
-		if text = text[len(jaasGap.FindString(text)):]; text == "" {
+		if text = text[len(jaasGap().FindString(text)):]; text == "" {
 			return tokens, nil
 		}
 		var raw string
@@ -70,12 +71,12 @@ func jaasTokens(text string) ([]jaasToken, error) {
 			raw = text[:1]
 			tokens = append(tokens, jaasToken{text: raw, mark: true})
 		case '"', '\'':
-			if raw = jaasQuoted.FindString(text); raw == "" {
+			if raw = jaasQuoted().FindString(text); raw == "" {
 				return nil, errors.New("a quote is not closed")
 			}
-			tokens = append(tokens, jaasToken{text: jaasEscape.ReplaceAllStringFunc(raw[1:len(raw)-1], unescapeJAAS)})
+			tokens = append(tokens, jaasToken{text: jaasEscape().ReplaceAllStringFunc(raw[1:len(raw)-1], unescapeJAAS)})
 		default:
-			raw = jaasWord.FindString(text)
+			raw = jaasWord().FindString(text)
 			tokens = append(tokens, jaasToken{text: raw})
 		}
 		text = text[len(raw):]

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/kerberos"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/lazy"
 	"kafkaops/internal/textfile"
 )
 
@@ -93,7 +93,7 @@ func chooseKeytab(c credentials) (string, error) {
 }
 
 // canonicalize has a value, "fallback", that the library refuses. Host names are used as the brokers advertise them.
-var canonicalize = regexp.MustCompile(`(?m)^\s*dns_canonicalize_hostname\s*=.*$`)
+var canonicalize = lazy.Regexp(`(?m)^\s*dns_canonicalize_hostname\s*=.*$`)
 
 func readKrb5Conf() (*config.Config, error) {
 	path := cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
@@ -102,7 +102,7 @@ func readKrb5Conf() (*config.Config, error) {
 		return nil, invalid("Kerberos: %w", err).WithHint("name the krb5.conf in KRB5_CONFIG")
 	}
 	realms, err := unpanicked(func() (*config.Config, error) {
-		return config.NewFromString(canonicalize.ReplaceAllString(string(text), ""))
+		return config.NewFromString(canonicalize().ReplaceAllString(string(text), ""))
 	})
 	// That one is about Kerberos 4, and the rest of the file has been read.
 	if _, obsolete := errors.AsType[config.UnsupportedDirective](err); err != nil && !obsolete {

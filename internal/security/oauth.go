@@ -3,10 +3,11 @@ package security
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
+
+	"kafkaops/internal/lazy"
 )
 
 func oauthLogin(c credentials) (*Login, error) {
@@ -71,7 +72,7 @@ func loadTokenServer(c credentials) (*tokenServer, error) {
 }
 
 // extensionName is what RFC 7628 allows.
-var extensionName = regexp.MustCompile(`^[A-Za-z]+$`)
+var extensionName = lazy.Regexp(`^[A-Za-z]+$`)
 
 func loadExtensions(c credentials) (map[string]string, error) {
 	extensions := map[string]string{}
@@ -85,7 +86,7 @@ func loadExtensions(c credentials) (map[string]string, error) {
 		extensions[name] = value
 	}
 	for name, value := range extensions {
-		if !extensionName.MatchString(name) || name == "auth" || value == "" {
+		if !extensionName().MatchString(name) || name == "auth" || value == "" {
 			return nil, invalid("an %s extension is not valid", mechanismOAuth).WithHint(`each needs a value, and a name of letters other than "auth"`)
 		}
 	}

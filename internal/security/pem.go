@@ -6,19 +6,20 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/youmark/pkcs8"
+
+	"kafkaops/internal/lazy"
 )
 
-var pemMarker = regexp.MustCompile(`\s*(-----(?:BEGIN|END) [A-Z0-9 ]+-----)\s*`)
+var pemMarker = lazy.Regexp(`\s*(-----(?:BEGIN|END) [A-Z0-9 ]+-----)\s*`)
 
 // pemBlocks also reads PEM on one line, which is what continued lines of a properties file become.
 func pemBlocks(in input) ([]*pem.Block, error) {
 	var blocks []*pem.Block
-	for block, rest := pem.Decode(pemMarker.ReplaceAll(in.data, []byte("\n$1\n"))); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(pemMarker().ReplaceAll(in.data, []byte("\n$1\n"))); block != nil; block, rest = pem.Decode(rest) {
 		blocks = append(blocks, block)
 	}
 	if len(blocks) == 0 || len(blocks) != bytes.Count(in.data, []byte("-----BEGIN")) {

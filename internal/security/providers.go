@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafkaops/internal/lazy"
 	"kafkaops/internal/textfile"
 )
 
@@ -22,15 +23,15 @@ const (
 // reference is ${provider:key} or ${provider:path:key}.
 type reference struct{ provider, path, key string }
 
-var referencePattern = regexp.MustCompile(`\$\{([^}:]*):(?:([^}:]*):)?([^}]*)\}`)
+var referencePattern = lazy.Regexp(`\$\{([^}:]*):(?:([^}:]*):)?([^}]*)\}`)
 
 // Expand returns the value of key with its references to Kafka's config providers filled in,
 // and trimmed as Kafka trims it. What a provider gives is not expanded again.
 func Expand(properties map[string]string, dir, key string) (string, error) {
 	declared := splitList(properties[keyProviders])
 	var failure error
-	value := referencePattern.ReplaceAllStringFunc(properties[key], func(text string) string {
-		parts := referencePattern.FindStringSubmatch(text)
+	value := referencePattern().ReplaceAllStringFunc(properties[key], func(text string) string {
+		parts := referencePattern().FindStringSubmatch(text)
 		ref := reference{provider: parts[1], path: parts[2], key: parts[3]}
 		if !slices.Contains(declared, ref.provider) {
 			// Any other name is part of a password.

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/lazy"
 	"kafkaops/internal/textfile"
 	"kafkaops/internal/words"
 )
@@ -153,11 +153,11 @@ func conflict(one, other string) error {
 	return invalid("%s and %s are both set, and differ", one, other).WithHint("keep one of them")
 }
 
-var plainWord = regexp.MustCompile(`^[\w.,:$/@-]{1,120}$`)
+var plainWord = lazy.Regexp(`^[\w.,:$/@-]{1,120}$`)
 
 // shown is a value that is no secret, unless a stray backslash has joined the next line to it.
 func shown(value string) string {
-	if plainWord.MatchString(value) {
+	if plainWord().MatchString(value) {
 		return value
 	}
 	return "(not shown)"

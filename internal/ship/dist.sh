@@ -34,7 +34,7 @@ package() {
 for platform; do
 	os=${platform%/*} arch=${platform#*/}
 	name=kafkaops-$VERSION-$os-$arch
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "$LDFLAGS -X kafkaops/internal/cli.version=$VERSION" -o "$work/bin/" ./cmd/...
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -tags urfave_cli_no_docs -ldflags "$LDFLAGS -X kafkaops/internal/cli.version=$VERSION" -o "$work/bin/" ./cmd/...
 	stage "$work/$name"
 	tar -C "$work" --owner=0 --group=0 -czf "$dist/$name.tar.gz" "$name"
 	if [ "$os" = linux ]; then
