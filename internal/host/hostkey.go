@@ -15,6 +15,7 @@ import (
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/textfile"
 )
 
 // hostKeys checks one host against the known_hosts files.
@@ -29,7 +30,7 @@ func loadHostKeys(rt *route) (*hostKeys, error) {
 		_, err := os.Stat(path)
 		return err != nil
 	})
-	db, err := knownhosts.NewDB(present...)
+	db, err := readKnownHosts(present)
 	if err != nil {
 		return nil, fault.New(fault.Refused, "cannot read the known host keys: %w", err)
 	}
@@ -38,6 +39,16 @@ func loadHostKeys(rt *route) (*hostKeys, error) {
 		h.name = net.JoinHostPort(rt.hostKeyAlias, strconv.Itoa(defaultPort))
 	}
 	return h, nil
+}
+
+// readKnownHosts needs no limit for an endless device: the library stops at its first overlong line.
+func readKnownHosts(paths []string) (*knownhosts.HostKeyDB, error) {
+	for _, path := range paths {
+		if err := textfile.CheckSize(path); err != nil {
+			return nil, err
+		}
+	}
+	return knownhosts.NewDB(paths...)
 }
 
 // names lists the entries that may vouch for the host. As in OpenSSH, one without a port serves when none has it.

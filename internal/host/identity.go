@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/textfile"
 )
 
 // agentTimeout is short so that a stale forwarded agent leaves time to log in with a key file.
@@ -80,7 +80,7 @@ func (l *login) agentKeys() []ssh.Signer {
 // identity loads a key file. The agent signs for a key that it holds, which also serves a file with only the
 // public half, and a hardware key.
 func (l *login) identity(path string, inAgent []ssh.Signer) (ssh.Signer, error) {
-	pem, err := os.ReadFile(path)
+	pem, err := textfile.ReadRaw(path)
 	if err == nil {
 		var key ssh.Signer
 		if key, err = ssh.ParsePrivateKey(pem); err == nil {
@@ -158,7 +158,7 @@ func findKey(keys []ssh.Signer, public ssh.PublicKey) ssh.Signer {
 
 // readPublicKey returns nil if the file holds no public key.
 func readPublicKey(path string) ssh.PublicKey {
-	text, err := os.ReadFile(path)
+	text, err := textfile.ReadRaw(path)
 	if err != nil {
 		return nil
 	}

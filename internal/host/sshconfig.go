@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/textfile"
 )
 
 // honouredKeys are the ssh_config keys that decide how a host is reached. All others are skipped.
@@ -71,7 +72,7 @@ func (c *sshConfig) load(files []configFile) error {
 }
 
 func (c *sshConfig) read(f configFile, outer block, depth int) error {
-	text, err := os.ReadFile(f.path)
+	text, err := textfile.ReadRaw(f.path)
 	if f.optional && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

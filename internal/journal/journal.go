@@ -17,6 +17,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/textfile"
 )
 
 const version = 1
@@ -63,7 +64,7 @@ type Contents struct {
 // Read returns nil if there is no journal at path. A torn last line is left out: the action that
 // it announced was never taken, since that waits for the sync.
 func Read(path string) (*Contents, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadRaw(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

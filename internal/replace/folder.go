@@ -58,7 +58,7 @@ func ReadFile(path string) (*reassign.File, error) {
 // Holds reports whether the folder has exactly this plan.
 func (f Folder) Holds(plan reassign.Plan) bool {
 	for name, file := range plan.ByName() {
-		if text, err := os.ReadFile(f.path(name)); err != nil || !bytes.Equal(text, file.Format()) {
+		if text, err := textfile.ReadRaw(f.path(name)); err != nil || !bytes.Equal(text, file.Format()) {
 			return false
 		}
 	}
@@ -90,7 +90,7 @@ func (f Folder) Write(name string, text []byte) error {
 
 // WantedRate implements Store.
 func (f Folder) WantedRate() (Rate, bool) {
-	text, _ := os.ReadFile(f.path(rateFile)) // with no file, there is no number
+	text, _ := textfile.ReadRaw(f.path(rateFile)) // with no file, there is no number
 	rate, err := strconv.ParseInt(string(bytes.TrimSpace(text)), 10, 64)
 	return Rate(rate), err == nil && rate >= 0
 }

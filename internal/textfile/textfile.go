@@ -1,4 +1,5 @@
 // Package textfile reads the text files that users write, whichever editor saved them.
+// It holds the one size limit, which every input but an archive is read under.
 package textfile
 
 import (
@@ -20,30 +21,53 @@ var ErrTooLarge = fmt.Errorf("larger than %d MiB", maxSize>>20)
 
 // Read returns a file's text without its byte order mark. UTF-16 that has one becomes UTF-8.
 func Read(path string) ([]byte, error) {
-	text, err := read(path)
-	if err == nil {
-		return text, nil
-	}
+	raw, err := ReadRaw(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return decode(raw)
 }
 
-func read(path string) ([]byte, error) {
+// ReadAll is Read for a stream, which has no size to check first.
+func ReadAll(stream io.Reader) ([]byte, error) {
+	raw, err := readLimited(stream)
+	if err != nil {
+		return nil, err
+	}
+	return decode(raw)
+}
+
+// ReadRaw is os.ReadFile under the size limit.
+func ReadRaw(path string) ([]byte, error) {
+	if err := CheckSize(path); err != nil {
+		return nil, err
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
-		return nil, ErrTooLarge
+	raw, err := readLimited(file)
+	if errors.Is(err, ErrTooLarge) {
+		return nil, tooLarge(path)
 	}
-	return ReadAll(file)
+	return raw, err
 }
 
-// ReadAll is Read for a stream, which has no size to check first.
-func ReadAll(stream io.Reader) ([]byte, error) {
+// CheckSize is for a file that a library opens by itself. Any other fault is left for the read to find.
+func CheckSize(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxSize {
+		return tooLarge(path)
+	}
+	return nil
+}
+
+func tooLarge(path string) error { return &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge} }
+
+func readLimited(stream io.Reader) ([]byte, error) {
 	raw, err := io.ReadAll(io.LimitReader(stream, maxSize+1))
 	if err != nil {
 		return nil, err
@@ -51,6 +75,10 @@ func ReadAll(stream io.Reader) ([]byte, error) {
 	if len(raw) > maxSize {
 		return nil, ErrTooLarge
 	}
+	return raw, nil
+}
+
+func decode(raw []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err
 }
