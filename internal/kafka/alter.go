@@ -128,13 +128,3 @@ func alter(ctx context.Context, to line, validateOnly bool, resources ...kmsg.In
 	}
 	return nil
 }
-
-func (c *Client) withAnyBroker(ctx context.Context, do func(context.Context, line) error) error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	entry, err := c.enter(ctx)
-	if err != nil {
-		return err
-	}
-	return do(ctx, entry.from)
-}

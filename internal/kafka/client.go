@@ -208,41 +208,6 @@ func (c *Client) lineTo(id cluster.NodeID) (line, error) {
 	return c.lines.to(at.address()), nil
 }
 
-// mode asks which APIs a broker serves: only KRaft brokers offer DescribeQuorum.
-func mode(ctx context.Context, to line) (cluster.Mode, error) {
-	resp, err := apiVersions(ctx, to)
-	if err != nil {
-		return "", err
-	}
-	if slices.ContainsFunc(resp.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool { return k.ApiKey == kmsg.DescribeQuorum.Int16() }) {
-		return cluster.KRaft, nil
-	}
-	return cluster.ZooKeeper, nil
-}
-
-func apiVersions(ctx context.Context, to line) (*kmsg.ApiVersionsResponse, error) {
-	req := kmsg.NewPtrApiVersionsRequest()
-	req.ClientSoftwareName, req.ClientSoftwareVersion = clientName, "1"
-	resp, err := req.RequestWith(ctx, to)
-	if err != nil {
-		return nil, err
-	}
-	return resp, codeError(resp.ErrorCode, nil)
-}
-
-// controllerLine returns the line for requests that the controller answers. Any KRaft broker
-// forwards them; in ZooKeeper mode they must go to the controller itself.
-func (c *Client) controllerLine(r roster, m cluster.Mode) (line, error) {
-	if m == cluster.KRaft {
-		return r.from, nil
-	}
-	controller, listed := r.brokers[r.controller]
-	if !listed {
-		return line{}, fmt.Errorf("no broker is the controller")
-	}
-	return c.lines.to(controller.address()), nil
-}
-
 func text(s *string) string {
 	if s == nil {
 		return ""

@@ -45,23 +45,19 @@ func (c *Client) readAllGroups(ctx context.Context, wanted cluster.TopicFilter) 
 	if err != nil {
 		return nil, []cluster.Gap{gapFor("list the groups", aclDescribeCluster, err)}
 	}
-	var mu sync.Mutex
-	var side sync.WaitGroup
+	ids := slices.Sorted(maps.Keys(entry.brokers))
+	groups, failures := askEach(ids, func(id cluster.NodeID) ([]cluster.Group, error) {
+		return readGroups(ctx, c.lines.to(entry.brokers[id].address()), wanted)
+	})
 	var hidden hiddenGroups
-	for id, at := range entry.brokers {
-		side.Go(func() {
-			groups, err := readGroups(ctx, c.lines.to(at.address()), wanted)
-			mu.Lock()
-			defer mu.Unlock()
-			all = append(all, groups...)
-			if names, isHidden := errors.AsType[hiddenGroups](err); isHidden {
-				hidden = append(hidden, names...)
-			} else if err != nil {
-				gaps = append(gaps, gapFor("read the groups of broker "+id.String(), aclDescribeCluster, err))
-			}
-		})
+	for _, id := range ids {
+		all = append(all, groups[id]...)
+		if names, isHidden := errors.AsType[hiddenGroups](failures[id]); isHidden {
+			hidden = append(hidden, names...)
+		} else if failures[id] != nil {
+			gaps = append(gaps, gapFor("read the groups of broker "+id.String(), aclDescribeCluster, failures[id]))
+		}
 	}
-	side.Wait()
 	if slices.Sort(hidden); len(hidden) > 0 {
 		gaps = append(gaps, cluster.Gap{Reason: hidden.Error(), Needs: aclDescribeGroups})
 	}
@@ -84,22 +80,17 @@ func (c *Client) readEnds(ctx context.Context, s *cluster.Snapshot, groups []clu
 			led[p.Leader] = append(led[p.Leader], id)
 		}
 	}
+	answers, _ := askEach(slices.Collect(maps.Keys(led)), func(leader cluster.NodeID) (map[cluster.PartitionID]int64, error) {
+		return c.endsAt(ctx, leader, led[leader])
+	})
 	ends := map[cluster.PartitionID]int64{}
-	var mu sync.Mutex
-	var side sync.WaitGroup
-	for leader, ids := range led {
-		side.Go(func() {
-			own := c.endsAt(ctx, leader, ids)
-			mu.Lock()
-			defer mu.Unlock()
-			maps.Copy(ends, own)
-		})
+	for _, own := range answers {
+		maps.Copy(ends, own)
 	}
-	side.Wait()
 	return ends
 }
 
-func (c *Client) endsAt(ctx context.Context, leader cluster.NodeID, ids []cluster.PartitionID) map[cluster.PartitionID]int64 {
+func (c *Client) endsAt(ctx context.Context, leader cluster.NodeID, ids []cluster.PartitionID) (map[cluster.PartitionID]int64, error) {
 	const latest = -1
 	req := kmsg.NewPtrListOffsetsRequest()
 	for topic, indexes := range byTopic(ids) {
@@ -113,11 +104,11 @@ func (c *Client) endsAt(ctx context.Context, leader cluster.NodeID, ids []cluste
 	}
 	to, err := c.lineTo(leader)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	resp, err := req.RequestWith(ctx, to)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	ends := map[cluster.PartitionID]int64{}
 	for _, topic := range resp.Topics {
@@ -127,5 +118,5 @@ func (c *Client) endsAt(ctx context.Context, leader cluster.NodeID, ids []cluste
 			}
 		}
 	}
-	return ends
+	return ends, nil
 }

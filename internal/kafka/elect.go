@@ -53,22 +53,3 @@ func (c *Client) elect(ctx context.Context, controller line, partitions []cluste
 	}
 	return codeError(resp.ErrorCode, nil)
 }
-
-// withController finds the way to the controller afresh, and runs do within the client's timeout.
-func (c *Client) withController(ctx context.Context, do func(context.Context, line) error) error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	entry, err := c.enter(ctx)
-	if err != nil {
-		return err
-	}
-	m, err := mode(ctx, entry.from)
-	if err != nil {
-		return err
-	}
-	controller, err := c.controllerLine(entry, m)
-	if err != nil {
-		return err
-	}
-	return do(ctx, controller)
-}

@@ -2,8 +2,8 @@ package kafka
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"sync"
 
 	"kafkaops/internal/cluster"
 )
@@ -24,21 +24,17 @@ func (c *Client) RollCall(ctx context.Context) (RollCall, error) {
 	entry, err := c.enter(ctx)
 	call := RollCall{ClusterID: entry.clusterID, Answers: map[cluster.NodeID]bool{}}
 
-	var mu sync.Mutex
-	var side sync.WaitGroup
-	for id, at := range c.knownBrokers() {
-		side.Go(func() {
-			_, silence := c.askRoster(ctx, c.lines.to(at.address()))
-			mu.Lock()
-			defer mu.Unlock()
-			if call.Answers[id] = silence == nil; silence == nil {
-				call.Addresses = append(call.Addresses, at.address())
-			} else if turnedAway(silence) {
-				err = silence
-			}
-		})
+	known := c.knownBrokers()
+	_, silences := askEach(slices.Collect(maps.Keys(known)), func(id cluster.NodeID) (roster, error) {
+		return c.askRoster(ctx, c.lines.to(known[id].address()))
+	})
+	for id, at := range known {
+		if call.Answers[id] = silences[id] == nil; call.Answers[id] {
+			call.Addresses = append(call.Addresses, at.address())
+		} else if turnedAway(silences[id]) {
+			err = silences[id]
+		}
 	}
-	side.Wait()
 	slices.Sort(call.Addresses)
 	return call, err
 }
@@ -47,19 +43,7 @@ func (c *Client) RollCall(ctx context.Context) (RollCall, error) {
 func (c *Client) CheckBootstrap(ctx context.Context) map[string]error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	var mu sync.Mutex
-	var side sync.WaitGroup
-	failures := map[string]error{}
-	for _, address := range c.bootstrap {
-		side.Go(func() {
-			if _, err := c.askRoster(ctx, c.lines.to(address)); err != nil {
-				mu.Lock()
-				defer mu.Unlock()
-				failures[address] = err
-			}
-		})
-	}
-	side.Wait()
+	_, failures := askEach(c.bootstrap, func(address string) (roster, error) { return c.askRoster(ctx, c.lines.to(address)) })
 	return failures
 }
 
