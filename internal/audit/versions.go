@@ -12,11 +12,9 @@ import (
 // releaseOf is zero for a node that was not asked, or is newer than the table.
 func (a *auditor) releaseOf(id cluster.NodeID) release.Series {
 	if a.Snapshot.Mode == cluster.KRaft {
-		return release.SeriesOfLevel(a.Supported[id][release.MetadataVersion])
+		return release.SeriesOfKRaftNode(a.Supported[id])
 	}
-	// The default, which shows beneath a pin, is the binary's newest protocol.
-	newest, _ := a.Brokers[id][release.ProtocolKey].From(cluster.FromDefault)
-	series, _ := release.ParseSeries(newest)
+	series, _ := release.SeriesOfZooKeeperBroker(a.Brokers[id])
 	return series
 }
 

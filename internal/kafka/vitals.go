@@ -73,14 +73,13 @@ func (c *Client) timeTrips(ctx context.Context, to line) (trips []time.Duration)
 	return trips
 }
 
-// seriesOf goes by the newest metadata.version, or the default protocol, that a broker's binary has.
+// seriesOf is zero for a broker that does not say.
 func (c *Client) seriesOf(ctx context.Context, id cluster.NodeID, to line) release.Series {
 	if m, _ := mode(ctx, to); m == cluster.KRaft {
 		supported, _, _ := c.Features(ctx, cluster.Node{ID: id, Broker: true})
-		return release.SeriesOfLevel(supported[release.MetadataVersion])
+		return release.SeriesOfKRaftNode(supported)
 	}
 	settings, _ := c.BrokerSettings(ctx, id, release.ProtocolKey)
-	newest, _ := settings[release.ProtocolKey].From(cluster.FromDefault)
-	series, _ := release.ParseSeries(newest)
+	series, _ := release.SeriesOfZooKeeperBroker(settings)
 	return series
 }

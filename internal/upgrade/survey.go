@@ -128,7 +128,7 @@ func (u *Upgrader) wholeSurvey(ctx context.Context, look Look) (*Survey, error) 
 func (u *Upgrader) ask(ctx context.Context, mode cluster.Mode, node *Node) error {
 	if mode == cluster.KRaft {
 		supported, _, err := u.Cluster.Features(ctx, node.Node.Node)
-		if node.Supported, node.Series = supported, release.SeriesOfLevel(supported[release.MetadataVersion]); node.Broker {
+		if node.Supported, node.Series = supported, release.SeriesOfKRaftNode(supported); node.Broker {
 			return err
 		}
 		return nil // a controller's own listener is often closed to clients
@@ -143,10 +143,8 @@ func (u *Upgrader) ask(ctx context.Context, mode cluster.Mode, node *Node) error
 		return Pinnable{series, settings[key].Value, settings[key].Source != cluster.FromDefault}
 	}
 	node.Protocol, node.Format = read(release.ProtocolKey), read(release.FormatKey)
-	// The default, which shows beneath a pin, is the binary's newest protocol.
-	newest, _ := settings[release.ProtocolKey].From(cluster.FromDefault)
 	if err == nil {
-		node.Series, err = release.ParseSeries(newest)
+		node.Series, err = release.SeriesOfZooKeeperBroker(settings)
 	}
 	return err
 }
