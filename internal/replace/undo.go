@@ -59,7 +59,7 @@ func (r *Replacer) Cancel(ctx context.Context) error {
 }
 
 func (r *Replacer) callOff(ctx context.Context, files ...*reassign.File) (map[cluster.PartitionID]bool, error) {
-	cancelled := map[cluster.PartitionID]bool{}
+	cancelled, longest := map[cluster.PartitionID]bool{}, r.longestLists()
 	var distance await.LowWater
 	err := r.watch(ctx, electionLimit, "the moves to be cancelled", func(s *cluster.Snapshot) (await.Outcome, error) {
 		if err := r.Uncancellable(s, files...); err != nil {
@@ -73,7 +73,7 @@ func (r *Replacer) callOff(ctx context.Context, files ...*reassign.File) (map[cl
 					lists[a.PartitionID], cancelled[a.PartitionID] = nil, true
 				} else if cancelled[a.PartitionID] && !a.Gone(s) {
 					// The controller has dropped the move, and this broker still shows both lists in one.
-					lagging = lagging || len(s.Partition(a.PartitionID).Replicas) > r.longestList(a.PartitionID)
+					lagging = lagging || len(s.Partition(a.PartitionID).Replicas) > longest[a.PartitionID]
 				}
 			}
 		}
@@ -91,11 +91,12 @@ func (r *Replacer) callOff(ctx context.Context, files ...*reassign.File) (map[cl
 	return cancelled, err
 }
 
-func (r *Replacer) longestList(id cluster.PartitionID) int {
-	longest := 0
+// longestLists returns the most replicas that any file of the plan gives each partition.
+func (r *Replacer) longestLists() map[cluster.PartitionID]int {
+	longest := map[cluster.PartitionID]int{}
 	for _, f := range r.Plan.Files() {
-		if at := slices.IndexFunc(f.Assignments, func(a reassign.Assignment) bool { return a.PartitionID == id }); at >= 0 {
-			longest = max(longest, len(f.Assignments[at].Replicas))
+		for _, a := range f.Assignments {
+			longest[a.PartitionID] = max(longest[a.PartitionID], len(a.Replicas))
 		}
 	}
 	return longest
