@@ -15,6 +15,8 @@ UNIT_PACKAGES = $(filter-out %/internal/e2e %/internal/ship,$(shell go list ./..
 E2E = go test -count=1 -v $(if $(RUN),-run '$(RUN)')
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),$(shell go env GOPATH)/bin/golangci-lint)
 
+FUZZTIME ?= 10s
+
 PREFIX ?= /usr/local
 INSTALL = sh internal/ship/install.sh
 
@@ -22,7 +24,7 @@ INSTALL = sh internal/ship/install.sh
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
 .NOTPARALLEL:
-.PHONY: build install uninstall dist generate demo demo-replace demo-upgrade lab test-unit test-ship test-e2e test-browser test test-all bench lint clean help need-go need-lab
+.PHONY: build install uninstall dist generate demo demo-replace demo-upgrade lab test-unit test-ship test-e2e test-browser test test-all fuzz bench lint clean help need-go need-lab
 
 build: need-go ## put the commands in bin/
 	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -70,6 +72,13 @@ test: need-lab test-unit test-ship test-e2e ## the unit tests and those on real 
 
 test-all: need-lab test-unit test-ship test-browser ## those, the browser's, and the slow scenarios
 	$(E2E) -timeout 0 -tags slow ./internal/e2e
+
+# go test fuzzes one target at a time. Its seeds also run in test-unit.
+fuzz: need-go ## fuzz each parser; FUZZTIME=1m goes on for longer
+	@grep -ro '^func Fuzz[A-Za-z]*' --include='*_test.go' cmd internal | sort | while IFS=': ' read -r file _ name; do \
+		echo "$$name in $${file%/*}"; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+	done
 
 bench: need-lab build bin/dev/bench ## race Kafka's own tools; ONLY=health chooses a group
 	@bin/dev/bench -bin bin $(ONLY)

@@ -10,6 +10,9 @@ import (
 //go:embed testdata/version1.json
 var version1 string
 
+//go:embed testdata/version1-transactions.json
+var version1Transactions string
+
 func loaded(t *testing.T, text string) scene {
 	t.Helper()
 	file, err := ParseFile([]byte(text))
@@ -36,6 +39,19 @@ func saved(t *testing.T, s scene, finished bool) string {
 func TestVersionOneKeepsOpening(t *testing.T) {
 	expect(t, loaded(t, version1).finish(0, 0, 1, 2, 3, 6), Pass, counts{Indeterminate: 1})
 	expect(t, loaded(t, version1).finish(0, 0, 1, 2, 4), Fail, counts{Indeterminate: 1, Lost: 2, AbortedRead: 1})
+}
+
+// The files in testdata stand for those on operators' disks. Add to them, and never change them.
+func TestEveryFieldOfAStoredLedgerIsRead(t *testing.T) {
+	for _, stored := range []string{version1, version1Transactions} {
+		file, err := ParseFile([]byte(stored))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if again, err := json.Marshal(file); err != nil || string(again)+"\n" != stored {
+			t.Errorf("%s came back as\n%s, %v", stored, again, err)
+		}
+	}
 }
 
 func TestASavedLedgerProvesLossAtTheTail(t *testing.T) {

@@ -40,6 +40,17 @@ func TestAStoredPlanAndJournalAreStillFinished(t *testing.T) {
 	})
 }
 
+func TestEveryFieldOfAStoredPlanIsRead(t *testing.T) {
+	const path = "testdata/every-field.json"
+	file, err := replace.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if stored, err := os.ReadFile(path); err != nil || string(file.Format()) != string(stored) {
+		t.Errorf("%s came back as\n%s%v", stored, file.Format(), err)
+	}
+}
+
 func TestAHalfSavedPlanNeverDemotesWhatItDoesNotMove(t *testing.T) {
 	plan, err := replace.Folder("testdata/plan").Load()
 	dir := t.TempDir()

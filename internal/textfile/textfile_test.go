@@ -37,7 +37,7 @@ func TestRefusals(t *testing.T) {
 	if err := os.Truncate(huge, maxSize+1); err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string]error{huge: ErrTooLarge, huge + ".missing": fs.ErrNotExist} {
+	for path, want := range map[string]error{huge: ErrTooLarge, "/dev/zero": ErrTooLarge, huge + ".missing": fs.ErrNotExist} {
 		if _, err := Read(path); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}

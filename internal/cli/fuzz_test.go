@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func addLines(f *testing.F) {
+	for _, line := range []string{
+		"apply plan --dry-run", "-b 1 2, apply -ojson -y -- -x", "--recreate false --config=a=1 --topic a|b",
+		"--cluster  apply", "can-stop --count 3 1,2", "--interval .5 --output=j", "apply --executor l", "-é --- -=",
+	} {
+		f.Add(line)
+	}
+}
+
+func FuzzOrder(f *testing.F) {
+	addLines(f)
+	flags := flatten(new(session).program().Commands[0].FlagGroups())
+	f.Fuzz(func(t *testing.T, line string) {
+		typed := strings.Split(line, " ")
+		if s := new(session).runAs(slices.Concat([]string{"kafka-try"}, typed)...); s.status != StatusOK && (s.status != StatusUsage || s.options.Command != "") {
+			t.Fatalf("status %d after running %q: %s", s.status, s.options.Command, s.stderr)
+		}
+		args := order(typed, flags)
+		if args.mistake != nil {
+			return
+		}
+		if at := slices.Index(typed, "--dry-run"); at >= 0 && !slices.Contains(typed[:at], "--") && !slices.Contains(args.settings, setting{"dry-run", "true"}) {
+			t.Errorf("--dry-run was swallowed: %+v", args)
+		}
+		// A line in order means what the typed one did.
+		ordered := slices.Clone(args.operands)
+		for _, s := range args.settings {
+			ordered = append(ordered, s.String())
+		}
+		again := order(slices.Concat(ordered, []string{"--"}, args.rest), flags)
+		if again.mistake != nil || !reflect.DeepEqual(again.settings, args.settings) || !slices.Equal(again.operands, args.operands) || !slices.Equal(again.rest, args.rest) {
+			t.Errorf("%+v became %+v", args, again)
+		}
+	})
+}
+
+func FuzzCompletion(f *testing.F) {
+	addLines(f)
+	f.Fuzz(func(t *testing.T, line string) {
+		if strings.Contains(line, flagConfigFile) {
+			t.Skip("it would read a file of this host")
+		}
+		typed := strings.Split(line, " ")
+		s := (&session{env: map[string]string{envConfigFile: "missing.toml"}}).runAs(slices.Concat([]string{"kafka-try", CompleteWord}, typed)...)
+		if s.status != StatusOK || s.stderr != "" || !reflect.DeepEqual(s.options, options{}) {
+			t.Fatalf("Tab gave status %d, set %+v and said %q", s.status, s.options, s.stderr)
+		}
+		reply := strings.Split(strings.TrimSuffix(s.stdout, "\n"), "\n")
+		if !slices.Contains([]string{":0", ":4", ":16"}, reply[len(reply)-1]) {
+			t.Errorf("%q ends in no directive", reply)
+		}
+		current := typed[len(typed)-1]
+		_, value, attached := strings.Cut(current, "=")
+		for _, candidate := range reply[:len(reply)-1] {
+			if !strings.HasPrefix(candidate, current) && (!attached || !strings.HasPrefix(candidate, value)) {
+				t.Errorf("%q does not complete %q", candidate, current)
+			}
+		}
+	})
+}
