@@ -46,7 +46,7 @@ type waitResult struct {
 	Checks int           `json:"checks"`
 }
 
-func (waitResult) Name() string { return "result" }
+func (waitResult) Name() string { return console.ResultEvent }
 
 func (r waitResult) String() string {
 	return "healthy: " + words.Count(r.Checks, "check") + " in a row"

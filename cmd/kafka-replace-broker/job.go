@@ -222,22 +222,3 @@ func (j *job) continuingFlags(subcommand string) []string {
 	}
 	return j.inv.Typed("phase", "retire", "max-moves", "stall-timeout", "disable-rack-aware", "allow-replication-factor-change")
 }
-
-// result is the last event of every subcommand that changes the cluster.
-type result struct {
-	Changed  bool   `json:"changed"`
-	DryRun   bool   `json:"dry_run"`
-	Dir      string `json:"dir,omitempty"`
-	Moved    int    `json:"moved"`
-	InFlight int    `json:"in_flight"`
-	message  string
-}
-
-func (result) Name() string { return "result" }
-
-func (r result) String() string {
-	if r.DryRun {
-		return "Dry run: nothing stands in the way, and nothing was changed."
-	}
-	return r.message
-}

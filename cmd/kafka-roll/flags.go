@@ -36,7 +36,7 @@ func (o *options) flags() []cli.Flag {
 		{Name: "exclude", Value: cli.IDs(&o.selection.Exclude), Usage: "leave these nodes out"},
 		{Name: "role", Value: cli.OneOf(&o.selection.Role, cluster.Broker, cluster.Controller), Usage: "roll only nodes with this role"},
 		{Name: "max-nodes", ThisRunOnly: true, Value: cli.Int(&o.maxNodes, 1), Usage: "stop after this many nodes, and leave the rest for --resume"},
-		{Name: "parallel", Value: cli.Int(&o.parallel, 1), Usage: "stop up to this many brokers together, where they share no partition"},
+		console.ParallelFlag(&o.parallel),
 	}, gateFlags(o.gate), []cli.Flag{
 		{Name: "accept-protocol-bump", Value: cli.Bool(&o.acceptProtocolBump), Usage: "permit a restart that raises an unpinned broker's protocol for good"},
 		{Name: "pre-stop", Arg: "CMD", Value: cli.String(&o.routine.PreStop), Usage: "run on this host before each stop"},

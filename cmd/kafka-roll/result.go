@@ -5,11 +5,10 @@ import (
 	"time"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/console"
 	"kafkaops/internal/roll"
 	"kafkaops/internal/words"
 )
-
-const resultEvent = "result"
 
 type result struct {
 	roll.Result
@@ -25,14 +24,14 @@ func newResult(dryRun bool) result {
 	return result{Result: roll.Result{Restarted: cluster.NodeIDs{}, Remaining: cluster.NodeIDs{}}, DryRun: dryRun}
 }
 
-func (result) Name() string { return resultEvent }
+func (result) Name() string { return console.ResultEvent }
 
 func (r result) String() string {
 	if r.unchecked != "" {
 		return "Dry run: nothing was changed; " + r.unchecked + "."
 	}
 	if r.DryRun {
-		return "Dry run: nothing stands in the way, and nothing was changed."
+		return console.DryRunPassed
 	}
 	if len(r.Restarted) == 0 {
 		return "No node was left to restart."
@@ -51,7 +50,7 @@ type election struct {
 	Partitions int  `json:"partitions"`
 }
 
-func (election) Name() string { return resultEvent }
+func (election) Name() string { return console.ResultEvent }
 
 func (e election) String() string {
 	switch {
@@ -70,7 +69,7 @@ type discarded struct {
 	Found   bool `json:"discarded"`
 }
 
-func (discarded) Name() string { return resultEvent }
+func (discarded) Name() string { return console.ResultEvent }
 
 func (d discarded) String() string {
 	switch {

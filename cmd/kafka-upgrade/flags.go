@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"slices"
 
-	"kafkaops/internal/archive"
 	"kafkaops/internal/cli"
 	"kafkaops/internal/config"
 	"kafkaops/internal/console"
@@ -37,7 +35,7 @@ func (o *options) flags(own ...[]cli.Flag) []cli.Flag {
 		{Name: "install-link", Arg: "PATH", Value: cli.String(&o.install.Link), Usage: "the symbolic link that the service starts Kafka through (default: as the process shows)"},
 		{Name: "server-properties", Arg: "PATH", Value: cli.String(&o.install.Properties), Usage: "the file that the service reads (default: as the process shows)"},
 		{Name: "no-edit", Value: cli.Bool(&o.noEdit), Usage: "change no properties file; print the lines to set, and check that they are there"},
-		{Name: "parallel", Value: cli.Int(&o.parallel, 1), Usage: "stop up to this many brokers together, where they share no partition"},
+		console.ParallelFlag(&o.parallel),
 	}, o.gate.Flags())
 }
 
@@ -86,35 +84,6 @@ func (o *options) checkSwapFlags() error {
 	default:
 		return nil
 	}
-}
-
-// target checks the archive, if there is one. The caller calls discard when it is done.
-func (o *options) target(ctx context.Context, inv *cli.Invocation) (target upgrade.Target, discard func(), err error) {
-	target = upgrade.Target{Version: o.to, Command: o.swapCommand}
-	if o.archive == "" {
-		if o.sha512 != "" {
-			err = fault.New(fault.Usage, "--sha512 needs --archive")
-		}
-		return target, func() {}, err
-	}
-	sum := ""
-	if o.sha512 != "" {
-		if sum, err = archive.ReadSum(o.sha512); err != nil {
-			return target, nil, err
-		}
-	} else if archive.IsURL(o.archive) {
-		inv.Log.Warnf("without --sha512, the download is taken on trust")
-	}
-	inv.Log.Bar(0, 0, "checking "+archive.Name(o.archive))
-	defer inv.Log.HideBar()
-	if target.Archive, discard, err = archive.Open(ctx, o.archive, sum); err != nil {
-		return target, nil, err
-	}
-	if target.Version = target.Archive.Version; !o.to.IsZero() && o.to != target.Version {
-		discard()
-		return target, nil, fault.New(fault.Usage, "the archive's jars are those of %s, not %s", target.Version, o.to)
-	}
-	return target, discard, nil
 }
 
 func (o *options) newUpgrader(selected config.Cluster, cluster upgrade.Cluster, hosts roll.Hosts) *upgrade.Upgrader {

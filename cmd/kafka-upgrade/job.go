@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"kafkaops/internal/cli"
-	"kafkaops/internal/cluster"
 	"kafkaops/internal/config"
 	"kafkaops/internal/console"
 	"kafkaops/internal/fault"
@@ -189,34 +187,4 @@ func (j *job) finish(ctx context.Context, err error) error {
 		err = console.ThenContinue(err, "the same command; "+j.inv.CommandLine("status")+" shows where the cluster stands")
 	}
 	return j.events.Finish(j.result, err)
-}
-
-type result struct {
-	Changed   bool              `json:"changed"`
-	DryRun    bool              `json:"dry_run"`
-	Stages    []upgrade.Outcome `json:"stages"`
-	Restarted cluster.NodeIDs   `json:"restarted"`
-	Next      string            `json:"next,omitempty"`
-}
-
-func (result) Name() string { return "result" }
-
-func (r result) String() string {
-	if r.DryRun {
-		return "Dry run: nothing stands in the way, and nothing was changed."
-	}
-	var messages []string
-	for _, outcome := range r.Stages {
-		if !outcome.Skipped || len(r.Stages) == 1 {
-			messages = append(messages, outcome.Message)
-		}
-	}
-	text := "Done: " + strings.Join(messages, "; ") + "."
-	if len(messages) == 0 {
-		text = "Nothing was left to do."
-	}
-	if r.Next != "" {
-		text += " Next: " + r.Next
-	}
-	return text
 }

@@ -56,3 +56,8 @@ func (g *Gate) Policy(selected config.Cluster) gate.Policy {
 	}
 	return policy
 }
+
+// ParallelFlag returns the flag that sets the size of a roll's waves.
+func ParallelFlag(size *int) cli.Flag {
+	return cli.Flag{Name: "parallel", Value: cli.Int(size, 1), Usage: "stop up to this many brokers together, where they share no partition"}
+}
