@@ -89,8 +89,11 @@ func (j *job) newRoll(ctx context.Context) error {
 	if j.session.Unfinished != nil {
 		return j.unfinished()
 	}
-	if err := j.roller.Precheck(ctx); err != nil {
-		return err
+	// The plan makes the same checks, but only after the lock, if this run is to take one.
+	if console.Proceeds(j.inv) {
+		if err := j.roller.Precheck(ctx); err != nil {
+			return err
+		}
 	}
 	return j.rollRounds(ctx)
 }
