@@ -91,7 +91,13 @@ func (inv *Invocation) endPromptLine() { _, _ = io.WriteString(inv.Streams.Err, 
 
 // ReadStdin returns all of the input as text, for an operand of "-".
 func (inv *Invocation) ReadStdin(ctx context.Context) ([]byte, error) {
-	return interruptibly(ctx, func() ([]byte, error) { return textfile.ReadAll(inv.Streams.In) })
+	return interruptibly(ctx, func() ([]byte, error) {
+		text, err := textfile.ReadAll(inv.Streams.In)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read stdin: %w", err)
+		}
+		return text, nil
+	})
 }
 
 // interruptibly abandons a read when ctx ends. Signals do not kill the process, so a terminal or a named pipe

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"net"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	glider "github.com/gliderlabs/ssh"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/textfile"
 )
 
 func TestConfigIsReadAsOpenSSHReadsIt(t *testing.T) {
@@ -118,5 +120,24 @@ func TestOddHostNamesNeverReachAShell(t *testing.T) {
 	o.config(`ProxyCommand echo "%%h"`)
 	for _, name := range []string{"k1;k2", "$(true)", "-k1", "k1 k2", "../k1", "k1\n", ""} {
 		wantFault(t, o.runner().Check(o.ctx(), Target{Name: name}), fault.Refused, "is not a host name")
+	}
+}
+
+func TestHugeFilesAreRefused(t *testing.T) {
+	o := newOperator(t)
+	huge := o.path("huge")
+	appendTo(huge, "")
+	check(os.Truncate(huge, 1<<32))
+	o.config("Include %s", huge)
+	for _, config := range []string{"", huge, "/dev/zero"} {
+		_, err := o.runner().routeTo(Target{Name: "k1", SSH: SSHOptions{ConfigFile: config}})
+		wantFault(t, err, fault.Usage, "larger than")
+	}
+	_, err := loadHostKeys(&route{knownHosts: []string{huge}})
+	wantFault(t, err, fault.Refused, "larger than")
+	_, err = loadHostKeys(&route{knownHosts: []string{"/dev/zero"}})
+	wantFault(t, err, fault.Refused, "too long")
+	if _, err := new(login).identity(huge, nil); !errors.Is(err, textfile.ErrTooLarge) {
+		t.Errorf("a huge key gave %v", err)
 	}
 }

@@ -16,6 +16,9 @@ import (
 // maxSize keeps a wrong path, such as a log segment's, from filling memory.
 const maxSize = 256 << 20
 
+// A device that gives more than maxTyped is no terminal, and would go on past maxSize.
+const maxTyped = 1 << 20
+
 // ErrTooLarge is a file that no user can have meant.
 var ErrTooLarge = fmt.Errorf("larger than %d MiB", maxSize>>20)
 
@@ -31,7 +34,7 @@ func Read(path string) ([]byte, error) {
 	return decode(raw)
 }
 
-// ReadAll is Read for a stream, which has no size to check first.
+// ReadAll is Read for a stream.
 func ReadAll(stream io.Reader) ([]byte, error) {
 	raw, err := readLimited(stream)
 	if err != nil {
@@ -42,9 +45,6 @@ func ReadAll(stream io.Reader) ([]byte, error) {
 
 // ReadRaw is os.ReadFile under the size limit.
 func ReadRaw(path string) ([]byte, error) {
-	if err := CheckSize(path); err != nil {
-		return nil, err
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -67,12 +67,23 @@ func CheckSize(path string) error {
 
 func tooLarge(path string) error { return &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge} }
 
+// readLimited refuses without filling memory first, where the stream says what it is.
 func readLimited(stream io.Reader) ([]byte, error) {
-	raw, err := io.ReadAll(io.LimitReader(stream, maxSize+1))
+	limit := maxSize
+	if file, isFile := stream.(*os.File); isFile {
+		switch info, err := file.Stat(); {
+		case err != nil:
+		case info.Size() > maxSize:
+			return nil, ErrTooLarge
+		case info.Mode()&fs.ModeDevice != 0:
+			limit = maxTyped
+		}
+	}
+	raw, err := io.ReadAll(io.LimitReader(stream, int64(limit)+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(raw) > maxSize {
+	if len(raw) > limit {
 		return nil, ErrTooLarge
 	}
 	return raw, nil

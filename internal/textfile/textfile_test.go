@@ -43,3 +43,13 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestAnEndlessPipeIsRefused(t *testing.T) {
+	if _, err := ReadAll(endless{}); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
