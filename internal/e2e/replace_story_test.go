@@ -59,10 +59,8 @@ func (s *scene) wantTwoPhases(r replacement) {
 	r.plan().wantStatus(0).wantWithin(2 * time.Second).wantText("will go to another broker")
 
 	demote := r.run("apply", r.dir, "--phase", "demote").wantStatus(0).wantChanged(true)
-	if s.cluster.Spec().Mode != lab.ZooKeeper {
-		// Taking the lock from the slow broker would take longer. In ZooKeeper mode, the lock's write waits
-		// until that broker has heard of the new leader.
-		demote.wantWithin(8 * time.Second)
+	if s.node(103).Running() {
+		demote.wantText("is handed over before the lock is taken")
 	}
 	s.wantDemoted(before)
 	r.status().wantStatus(5)
