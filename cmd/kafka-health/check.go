@@ -154,7 +154,8 @@ func (m *monitor) lookAt(ctx context.Context, inv *cli.Invocation, selected conf
 	if err != nil {
 		return nil, err
 	}
-	defer client.Close()
+	// The answer need not wait for a dozen connections to close.
+	defer func() { go client.Close() }()
 	if m.all {
 		inv = inv.ForCluster(selected.Name)
 	}
