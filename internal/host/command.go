@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"kafkaops/internal/fault"
 )
@@ -23,6 +24,8 @@ type Command struct {
 	Stdin        io.Reader
 	Env          []string // NAME=value pairs added to the environment; local executor only
 	Unprivileged bool     // never through sudo
+	// SendBy, unless it is zero, is when the command is too late to send. Reaching a host again can take a minute.
+	SendBy time.Time
 }
 
 // Result is how a command ended. Of output beyond 1 MiB, each stream keeps the end.

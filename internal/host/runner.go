@@ -66,9 +66,9 @@ func (r *Runner) Run(ctx context.Context, t Target, c Command) (Result, error) {
 		return Result{}, fault.New(fault.Usage, "cannot set environment variables on %s over SSH", t.Name)
 	}
 	if call, needed := sudoCallFor(t, c.Line); needed && !c.Unprivileged {
-		return r.runSudo(ctx, t, call, c.Stdin)
+		return r.runSudo(ctx, t, call, c)
 	}
-	return r.runRemote(ctx, t, request{line: c.Line, stdin: c.Stdin})
+	return r.runRemote(ctx, t, request{line: c.Line, stdin: c.Stdin, sendBy: c.SendBy})
 }
 
 // Check proves that the login works and that sudo would allow each line, and runs none of them. It skips empty

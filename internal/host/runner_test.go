@@ -146,6 +146,27 @@ func TestDeadConnectionIsRedialled(t *testing.T) {
 	}
 }
 
+func TestCommandThatIsLateAfterARedialIsNotSent(t *testing.T) {
+	t.Parallel()
+	for name, unprivileged := range map[string]bool{"login": true, "sudo": false} {
+		t.Run(name, func(t *testing.T) {
+			o := newOperator(t)
+			o.config("ConnectTimeout 2")
+			s, target := o.sudoHost()
+			r, command := o.runner(), Command{Line: "echo 1", Unprivileged: unprivileged, SendBy: time.Now().Add(time.Hour)}
+			o.wantOutput(r, target, command, "1\n")
+			before := len(s.received())
+			s.frozen.Store(true)
+			command.SendBy = time.Now().Add(time.Second)
+			_, err := r.Run(o.ctx(), target, command)
+			wantFault(t, err, fault.Unreachable, "was not sent")
+			if got := s.received(); len(got) != before {
+				t.Errorf("received %q", got)
+			}
+		})
+	}
+}
+
 func TestLostCommandIsNotSentAgain(t *testing.T) {
 	t.Parallel()
 	for name, kill := range map[string]func(*server){"closed": (*server).dropConnections, "silent": func(s *server) { s.frozen.Store(true) }} {

@@ -17,6 +17,7 @@ type request struct {
 	line     string
 	stdin    io.Reader
 	terminal bool
+	sendBy   time.Time
 	// password is written to stdin if and when prompt appears in the output.
 	prompt, password string
 }
@@ -39,6 +40,11 @@ func (r *Runner) runRemote(ctx context.Context, t Target, req request) (Result, 
 	})
 	if err != nil {
 		return Result{}, err
+	}
+	if !req.sendBy.IsZero() && time.Now().After(req.sendBy) {
+		closeAll(s)
+		conn.release()
+		return Result{}, fault.New(fault.Unreachable, "%s took too long to reach, so the command was not sent", t.Name)
 	}
 	r.debugf("%s: %s", t.Name, req.line)
 	out := collect(s, s.Stderr(), req.prompt)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"regexp"
 	"strings"
 
@@ -53,7 +52,7 @@ var sudoRefusals = []struct {
 const denialHint = "allow exactly this command in sudoers, or pass --no-sudo if the login may run it itself"
 
 // runSudo learns what sudo needs before it sends the command, so that the command never has to be sent again.
-func (r *Runner) runSudo(ctx context.Context, t Target, call sudoCall, stdin io.Reader) (Result, error) {
+func (r *Runner) runSudo(ctx context.Context, t Target, call sudoCall, c Command) (Result, error) {
 	needs, known := r.grants.get(sudoQuestion{t, call})
 	if !known {
 		var err error
@@ -61,12 +60,12 @@ func (r *Runner) runSudo(ctx context.Context, t Target, call sudoCall, stdin io.
 			return Result{}, err
 		}
 	}
-	if needs.terminal && stdin != nil {
+	if needs.terminal && c.Stdin != nil {
 		return Result{}, fault.New(fault.Refused, "sudo on %s requires a terminal, which would garble the input of %q", t.Name, call.args).
 			WithHint(requireTTYHint)
 	}
 	result, err := r.sudo(ctx, t, needs, call, call.args, func(ctx context.Context, t Target, req request) (Result, error) {
-		req.stdin = stdin
+		req.stdin, req.sendBy = c.Stdin, c.SendBy
 		return r.runRemote(ctx, t, req)
 	})
 	if err != nil && fault.Of(err).Kind == fault.Refused {

@@ -67,6 +67,19 @@ func TestVerdictExpiresWhileTheStopIsAnnounced(t *testing.T) {
 	})
 }
 
+func TestVerdictExpiresWhileTheHostIsReached(t *testing.T) {
+	simulate(t, kraft(), func(r *rig) {
+		r.sim.Before(func(call sim.Call) error {
+			if call.Op == sim.Stop {
+				r.sim.Crash(103)
+				time.Sleep(15 * time.Second)
+			}
+			return nil
+		})
+		r.refuses(fault.Unreachable, "cannot stop broker 101", "was not sent")
+	})
+}
+
 func TestFirstStopNeedsOneHealthyCheck(t *testing.T) {
 	simulate(t, kraft(), func(r *rig) {
 		r.Select.Only = ids{101}

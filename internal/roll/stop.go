@@ -49,7 +49,7 @@ func (d departure) lacking(hasStatus bool) string {
 func (r *Roller) stop(ctx context.Context, node Node, cleared clearance) (needsStart bool, err error) {
 	steady := context.WithoutCancel(ctx)
 	line := node.Site.Service.Stop
-	result, runErr := r.run(steady, node, host.Command{Line: line}, r.patience())
+	result, runErr := r.run(steady, node, host.Command{Line: line, SendBy: r.sendBy(node, cleared)}, r.patience())
 	if runErr != nil && !errors.Is(runErr, host.ErrEndNotSeen) {
 		return false, fmt.Errorf("cannot stop %s: %w", node, runErr) // it did not run
 	}
@@ -98,6 +98,15 @@ func (r *Roller) stop(ctx context.Context, node Node, cleared clearance) (needsS
 		r.Events.Emit(operation.Warnf("%s stopped, although %s", node, complaint))
 	}
 	return true, nil
+}
+
+// sendBy is when the verdict on a stop expires. A stop that waits for others to end has no such
+// time: it is part of a full outage, or pauses a small quorum whenever it comes.
+func (r *Roller) sendBy(node Node, cleared clearance) time.Time {
+	if r.FullOutage || node.Voter && gate.QuorumPauses(cleared.snapshot) && len(cleared.wave) > 1 {
+		return time.Time{}
+	}
+	return cleared.snapshot.Taken.Add(verdictLifetime)
 }
 
 func (r *Roller) lookAtDeparture(ctx context.Context, node Node, cleared clearance) departure {

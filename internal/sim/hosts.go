@@ -55,6 +55,9 @@ func (c *Cluster) Run(ctx context.Context, target host.Target, command host.Comm
 	if err != nil {
 		return host.Result{}, err
 	}
+	if !command.SendBy.IsZero() && time.Now().After(command.SendBy) {
+		return host.Result{}, fault.New(fault.Unreachable, "%s took too long to reach, so the command was not sent", n.host)
+	}
 	result := c.execute(n, op, command.Line)
 	if faults.LoseSession == op || op == Reboot && !faults.RebootDoesNothing {
 		return host.Result{}, fmt.Errorf("%w on %s: connection lost", host.ErrEndNotSeen, n.host)
