@@ -92,12 +92,25 @@ func (r *Replacer) settleLeaders(ctx context.Context, f *reassign.File) error {
 		if len(left) == 0 {
 			return await.Reached, nil
 		}
-		return distance.Judge(int64(len(left))), r.elect(ctx, left)
+		return distance.Judge(int64(len(left))), r.elect(ctx, r.electable(ctx, s, left))
 	})
 	if errors.Is(err, await.ErrStalled) {
 		return fault.New(fault.Failed, "the first replica does not lead %s", words.Count(len(left), "partition")).WithDetails(some(left))
 	}
 	return err
+}
+
+// electable keeps the partitions whose first replica answers. Kafka would elect one that has just
+// died, and the partition would be offline until its session ended.
+func (r *Replacer) electable(ctx context.Context, s *cluster.Snapshot, ids []cluster.PartitionID) []cluster.PartitionID {
+	var answering cluster.NodeIDs
+	if at := slices.IndexFunc(ids, func(id cluster.PartitionID) bool { return r.old().Has(s.Partition(id).Preferred()) }); at >= 0 {
+		answering = r.answeringOld(ctx, ids[at:at+1])
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id cluster.PartitionID) bool {
+		p := s.Partition(id)
+		return !s.InSync(p, p.Preferred()) && !answering.Has(p.Preferred())
+	})
 }
 
 // rescan brings into the plan the partitions that have appeared on the old brokers since it was made.

@@ -71,7 +71,11 @@ func (r *Replacer) old() cluster.NodeIDs { return r.Plan.Origin().From }
 
 // Look takes a snapshot that can be acted on, without a word to the old brokers.
 func Look(ctx context.Context, c Cluster, old cluster.NodeIDs) (*cluster.Snapshot, error) {
-	s, err := c.Observe(ctx, cluster.Query{Avoid: old})
+	return look(ctx, c, cluster.Query{Avoid: old})
+}
+
+func look(ctx context.Context, c Cluster, query cluster.Query) (*cluster.Snapshot, error) {
+	s, err := c.Observe(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +87,15 @@ func Look(ctx context.Context, c Cluster, old cluster.NodeIDs) (*cluster.Snapsho
 		return nil, risks.Explain(kind, "cannot see the cluster")
 	}
 	return s, nil
+}
+
+// answeringOld asks the old brokers whether they live, for a step that would lean on their replicas
+// of these partitions. A snapshot shows only that they are listed, as a dead broker is for a while.
+func (r *Replacer) answeringOld(ctx context.Context, ids []cluster.PartitionID) cluster.NodeIDs {
+	return slices.DeleteFunc(slices.Clone(r.old()), func(id cluster.NodeID) bool {
+		_, err := r.Cluster.Sizes(ctx, id, ids)
+		return err != nil
+	})
 }
 
 // watch calls step with one snapshot after another, until it says that the goal is reached. A cluster

@@ -12,27 +12,72 @@ import (
 	"kafkaops/internal/words"
 )
 
-// Uncancellable refuses if calling off the plan's moves would drop a partition's only in-sync
-// copies. Kafka goes ahead with that where unclean election is on.
+// Uncancellable refuses if calling off the plan's moves would drop in-sync copies that a partition
+// cannot spare. Kafka checks only for the last one, and not even that where unclean election is on.
 func (r *Replacer) Uncancellable(s *cluster.Snapshot, files ...*reassign.File) error {
-	var ids []cluster.PartitionID
+	return refuseLoss(s, withNewCopies(s, files), r.old())
+}
+
+// confirmCancellable asks again, on the evidence that a stop needs. An old broker is asked only if
+// the answer turns on it.
+func (r *Replacer) confirmCancellable(ctx context.Context, s *cluster.Snapshot, files []*reassign.File) error {
+	ids := withNewCopies(s, files)
+	if len(ids) == 0 {
+		return nil
+	}
+	s, err := look(ctx, r.Cluster, cluster.Query{Avoid: r.old(), ForStop: true})
+	if err != nil {
+		return err
+	}
+	ids = append(ids, withNewCopies(s, files)...)
+	slices.SortFunc(ids, cluster.PartitionID.Compare)
+	if ids = slices.Compact(ids); refuseLoss(s, ids, nil) == nil {
+		return nil
+	}
+	return refuseLoss(s, ids, r.answeringOld(ctx, ids[:1]))
+}
+
+// withNewCopies lists the moves in flight whose cancelling would shrink an ISR.
+func withNewCopies(s *cluster.Snapshot, files []*reassign.File) (ids []cluster.PartitionID) {
 	for _, f := range files {
 		for _, a := range f.Assignments {
-			p := s.Partition(a.PartitionID)
-			survives := func(id cluster.NodeID) bool {
-				node, _ := s.Node(id)
-				return !p.Adding.Has(id) && (s.InSync(p, id) || node.Listed && r.old().Has(id))
-			}
-			if a.State(s) == reassign.InFlight && !slices.ContainsFunc(p.ISR, survives) && slices.ContainsFunc(p.ISR, p.Adding.Has) {
+			if p := s.Partition(a.PartitionID); a.State(s) == reassign.InFlight && slices.ContainsFunc(p.ISR, p.Adding.Has) {
 				ids = append(ids, a.PartitionID)
 			}
 		}
 	}
-	if len(ids) == 0 {
-		return nil
+	return ids
+}
+
+// refuseLoss judges partitions without their new copies. A trusted broker counts as long as it is listed.
+func refuseLoss(s *cluster.Snapshot, ids []cluster.PartitionID, trusted cluster.NodeIDs) error {
+	var offline, short []cluster.PartitionID
+	for _, id := range ids {
+		p := s.Partition(id)
+		if p == nil || !p.Moving() {
+			continue
+		}
+		left := len(slices.DeleteFunc(p.ISR.Without(p.Adding...), func(id cluster.NodeID) bool {
+			node, _ := s.Node(id)
+			return !s.InSync(p, id) && (!node.Listed || !trusted.Has(id) || p.Offline.Has(id))
+		}))
+		if left == 0 {
+			offline = append(offline, id)
+		} else if left < min(p.MinISR, p.ReplicationFactor()) {
+			short = append(short, id)
+		}
 	}
-	return fault.New(fault.Refused, "cannot cancel: the only in-sync copies of %s are new ones", words.Count(len(ids), "partition")).
-		WithDetails(some(ids)).WithHint("let those moves finish, or bring an earlier replica back in sync")
+	refuse := func(format string, ids []cluster.PartitionID) error {
+		return fault.New(fault.Refused, format, words.Count(len(ids), "partition")).
+			WithDetails(some(ids)).WithHint("let those moves finish, or bring an earlier replica back in sync")
+	}
+	switch {
+	case len(offline) > 0:
+		return refuse("cannot cancel: the only in-sync copies of %s are new ones", offline)
+	case len(short) > 0:
+		return refuse("cannot cancel: without the new copies, %s would fall under min ISR", short)
+	}
+	return nil
 }
 
 // Cancel calls off the plan's moves that are in flight, forward or back, and keeps those that have ended.
@@ -62,7 +107,7 @@ func (r *Replacer) callOff(ctx context.Context, files ...*reassign.File) (map[cl
 	cancelled, longest := map[cluster.PartitionID]bool{}, r.longestLists()
 	var distance await.LowWater
 	err := r.watch(ctx, electionLimit, "the moves to be cancelled", func(s *cluster.Snapshot) (await.Outcome, error) {
-		if err := r.Uncancellable(s, files...); err != nil {
+		if err := r.confirmCancellable(ctx, s, files); err != nil {
 			return await.Stuck, err
 		}
 		lists := map[cluster.PartitionID]cluster.NodeIDs{}

@@ -1,9 +1,11 @@
 package replace_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
+	"kafkaops/internal/cluster"
 	"kafkaops/internal/reassign"
 	"kafkaops/internal/replace"
 	"kafkaops/internal/sim"
@@ -45,6 +47,49 @@ func TestAMoveWithOnlyNewCopiesInSyncIsNotCancelled(t *testing.T) {
 		w.fails(w.replacer().Cancel(w.t.Context()), "the only in-sync copies of 1 partition are new ones")
 		w.fails(w.replacer().Rollback(w.t.Context()), "are new ones")
 	})
+}
+
+func TestAMoveWhoseNewCopyKeepsMinISRIsNotCancelled(t *testing.T) {
+	// At first the old broker is dead and still listed.
+	for _, wait := range []time.Duration{0, time.Minute} {
+		inWorld(t, orders, func(w *world) {
+			w.Crash(101)
+			pass(time.Minute)
+			w.fails(w.apply(), "stalled")
+			w.Crash(old)
+			pass(wait)
+			w.fails(w.replacer().Cancel(w.t.Context()), "would fall under min ISR")
+		})
+	}
+}
+
+func TestAStalledMoveIsCancelledWhileTheOldBrokerAnswers(t *testing.T) {
+	inWorld(t, orders, func(w *world) {
+		w.Crash(101)
+		pass(time.Minute)
+		w.fails(w.apply(), "stalled")
+		w.must(w.tidied((*replace.Replacer).Cancel))
+		if held := replace.Holdings(w.look(), ids{successor}); len(held) > 0 {
+			w.t.Errorf("the new broker holds %v", held)
+		}
+	})
+}
+
+func TestRollbackElectsNoBrokerThatHasJustDied(t *testing.T) {
+	for _, dead := range []cluster.NodeID{old, 101} {
+		inWorld(t, orders, func(w *world) {
+			// Only the order changes, so the rollback comes to its elections within the broker's session.
+			_, err := w.replacer().Demote(w.t.Context())
+			w.must(err)
+			_, err = w.Reassign(w.t.Context(), map[cluster.PartitionID]ids{ordersAt(0): {102, 101, old}})
+			w.must(errors.Join(err, w.ElectPreferred(w.t.Context(), []cluster.PartitionID{ordersAt(0)})))
+			w.Crash(dead)
+			w.must(w.tidied((*replace.Replacer).Rollback))
+			if led := w.look().PartitionIDs(func(p *cluster.Partition) bool { return p.Leader == dead }); len(led) > 0 {
+				w.t.Errorf("%s leads %v", dead, led)
+			}
+		})
+	}
 }
 
 func TestRollbackToADeadBrokerIsRefused(t *testing.T) {
