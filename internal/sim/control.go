@@ -13,13 +13,18 @@ func (c *Cluster) govern() {
 		c.controller = nil
 	}
 	if c.controller == nil {
-		c.callElection()
-		return
+		// ZooKeeper ends sessions by itself, or a cluster whose brokers have all died would never start.
+		if c.callElection(); c.electing || c.mode == cluster.KRaft || c.zooKeeperLost {
+			return
+		}
 	}
 	for _, n := range c.nodes {
 		if !n.sessionEnds.IsZero() && !n.sessionEnds.After(c.now) {
 			n.listed, n.sessionEnds = false, time.Time{}
 			c.leaveISRs(n, n.hosted)
+		}
+		if n.stopAsked && n.phase == running && !n.frozen {
+			c.handOver(n)
 		}
 		if n.broker && !n.listed && n.phase == running && !n.frozen && n.sessionEnds.IsZero() {
 			n.listed, n.unregistered = true, false

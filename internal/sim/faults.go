@@ -45,8 +45,10 @@ type View struct {
 	TimesOut bool
 	// Delay passes between taking a snapshot and handing it over.
 	Delay time.Duration
-	// MetadataLag is how long brokers show a partition as it was before a move began or ended.
+	// MetadataLag is how long brokers show a partition as it was before a move began or ended, or its ISR shrank.
 	MetadataLag time.Duration
+	// Hidden is a topic that is left out, with a gap to say that something is.
+	Hidden string
 }
 
 // SetFaults replaces a node's faults.
@@ -88,6 +90,9 @@ func (c *Cluster) FailLogDir(id cluster.NodeID, topic string) {
 
 // LoseZooKeeper leaves a cluster in ZooKeeper mode without a controller.
 func (c *Cluster) LoseZooKeeper() { c.change(func() { c.zooKeeperLost = true }) }
+
+// RestoreZooKeeper undoes LoseZooKeeper.
+func (c *Cluster) RestoreZooKeeper() { c.change(func() { c.zooKeeperLost = false }) }
 
 // MoveControl makes a node the active controller.
 func (c *Cluster) MoveControl(id cluster.NodeID) { c.change(func() { c.controller = c.byID[id] }) }

@@ -28,6 +28,12 @@ func (c *Cluster) SetInstall(id cluster.NodeID, install Install) {
 	c.change(func() { c.byID[id].installed = install })
 }
 
+// Installs returns what is on a node's disk, and what its process was started from.
+func (c *Cluster) Installs(id cluster.NodeID) (installed, loaded Install) {
+	defer c.lock()()
+	return c.byID[id].installed, c.byID[id].loaded
+}
+
 // BrokerSettings reports what a broker was started with. Like Kafka, it withholds passwords.
 func (c *Cluster) BrokerSettings(ctx context.Context, id cluster.NodeID, keys ...string) (cluster.Settings, error) {
 	if err := c.enter(ctx, Call{Op: Settings, Node: id}); err != nil {

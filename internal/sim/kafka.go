@@ -26,6 +26,9 @@ func (c *Cluster) Observe(ctx context.Context, query cluster.Query) (*cluster.Sn
 	}
 	unlock := c.lock()
 	s, view, reachable := c.snapshot(query), c.view, c.anyBrokerAnswers(nil)
+	if reachable && !view.TimesOut {
+		c.rememberLook()
+	}
 	unlock()
 
 	var err error
@@ -61,10 +64,16 @@ func (c *Cluster) snapshot(query cluster.Query) *cluster.Snapshot {
 		}
 	}
 	for _, p := range c.partitions {
+		if p.id.Topic == c.view.Hidden {
+			continue
+		}
 		if p.id.Index == 0 {
 			s.Topics[p.id.Topic] = cluster.Topic{ID: p.topicID, UncleanElection: p.topic.UncleanElection}
 		}
-		s.Partitions = append(s.Partitions, c.describePartition(p))
+		s.Partitions = append(s.Partitions, c.describePartition(p, query))
+	}
+	if c.view.Hidden != "" {
+		s.Gaps = append(s.Gaps, cluster.Gap{Reason: "two brokers disagree about which partitions exist"})
 	}
 	return s
 }
@@ -72,7 +81,8 @@ func (c *Cluster) snapshot(query cluster.Query) *cluster.Snapshot {
 func (c *Cluster) describeNode(n *node, query cluster.Query) cluster.Node {
 	seen := cluster.Node{
 		ID: n.id, Host: n.host, Rack: n.rack, Broker: n.broker, Voter: n.voter,
-		Listed: n.listed, Answers: n.listed && n.answers() && !query.Avoid.Has(n.id),
+		// A new process opens its port to clients only once the last one's session has ended.
+		Listed: n.listed, Answers: n.listed && n.answers() && n.sessionEnds.IsZero() && !query.Avoid.Has(n.id),
 	}
 	if seen.Listed && !seen.Answers {
 		seen.Silence = "connection refused"
@@ -88,7 +98,7 @@ func (c *Cluster) describeNode(n *node, query cluster.Query) cluster.Node {
 	return seen
 }
 
-func (c *Cluster) describePartition(p *partition) cluster.Partition {
+func (c *Cluster) describePartition(p *partition, query cluster.Query) cluster.Partition {
 	seen := cluster.Partition{
 		PartitionID: p.id, Leader: p.leader, MinISR: p.topic.MinISR,
 		Replicas: slices.Clone(p.replicas), ISR: slices.Clone(p.isr), Adding: slices.Clone(p.adding),
@@ -99,6 +109,10 @@ func (c *Cluster) describePartition(p *partition) cluster.Partition {
 		absent := func(id cluster.NodeID) bool { return !old.replicas.Has(id) }
 		seen.Replicas, seen.ISR, seen.Leader = slices.Clone(old.replicas), slices.Clone(old.isr), old.leader
 		seen.Adding, seen.Removing = slices.DeleteFunc(seen.Adding, absent), slices.DeleteFunc(seen.Removing, absent)
+		if query.ForStop {
+			// The second broker is up to date.
+			seen.ISR = slices.DeleteFunc(seen.ISR, func(id cluster.NodeID) bool { return !p.isr.Has(id) })
+		}
 	}
 	for _, id := range seen.Replicas {
 		if n := c.byID[id]; !n.listed || n.lostDir[p] {
@@ -115,7 +129,7 @@ func (c *Cluster) Sizes(ctx context.Context, id cluster.NodeID, partitions []clu
 	}
 	defer c.lock()()
 	n := c.byID[id]
-	if !n.answers() {
+	if !n.answers() || !n.sessionEnds.IsZero() {
 		return nil, fault.New(fault.Unreachable, "broker %s does not answer", id)
 	}
 	sizes := cluster.Sizes{}
@@ -145,7 +159,8 @@ func (c *Cluster) Presence(ctx context.Context, asked cluster.Node) (cluster.Pre
 	}
 }
 
-// ElectPreferred gives each partition to its first replica, if that is in the ISR.
+// ElectPreferred gives each partition to its first replica, if that is in the ISR. Like Kafka, it
+// goes by its lists, and so may choose a broker that has just died.
 func (c *Cluster) ElectPreferred(ctx context.Context, partitions []cluster.PartitionID) error {
 	if err := c.enter(ctx, Call{Op: Elect, Node: cluster.NoNode}); err != nil {
 		return err
@@ -156,7 +171,8 @@ func (c *Cluster) ElectPreferred(ctx context.Context, partitions []cluster.Parti
 	}
 	c.record(Elect, cluster.NoNode)
 	for _, id := range partitions {
-		if p := c.partition(id); p != nil && c.holds(p.replicas[0], p) {
+		if p := c.partition(id); p != nil && p.isr.Has(p.replicas[0]) && c.byID[p.replicas[0]].listed && !c.byID[p.replicas[0]].lostDir[p] {
+			c.auditElection(p, p.replicas[0])
 			p.leader = p.replicas[0]
 		}
 	}

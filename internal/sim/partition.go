@@ -15,6 +15,7 @@ type partition struct {
 	leader                cluster.NodeID
 	topicID               cluster.TopicID
 	created               time.Time
+	atLook                standing
 	move
 }
 
@@ -26,6 +27,7 @@ func (c *Cluster) holds(id cluster.NodeID, p *partition) bool {
 
 func (c *Cluster) leaveISRs(n *node, partitions []*partition) {
 	for _, p := range partitions {
+		c.lagBehind(p)
 		// The last member stays listed, and the partition waits for it.
 		if len(p.isr) > 1 && p.isr.Has(n.id) {
 			p.isr, n.behind[p] = p.isr.Without(n.id), c.timing.Backlog

@@ -91,7 +91,7 @@ func (c *Cluster) stop(n *node) {
 	}
 	n.stopAsked = true
 	if n.frozen || n.listed && c.controller == nil {
-		// It cannot hand over its partitions, so it hangs on until it is killed.
+		// It cannot hand over its partitions, so it hangs on until a controller is back or it is killed.
 		pid := n.pid
 		c.after(c.timing.Kill, func() {
 			if n.pid == pid {
@@ -100,6 +100,11 @@ func (c *Cluster) stop(n *node) {
 		})
 		return
 	}
+	c.handOver(n)
+}
+
+// handOver is a controlled shutdown.
+func (c *Cluster) handOver(n *node) {
 	if !n.serves() {
 		c.exit(n)
 		return

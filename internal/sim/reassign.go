@@ -89,6 +89,7 @@ func (c *Cluster) cancel(p *partition) (accepted bool) {
 		}
 		c.violate("cancelling the move of %s dropped its only in-sync copies", p.id)
 	}
+	c.auditCancel(p)
 	c.endMove(p, p.replicas.Without(p.adding...))
 	return true
 }
@@ -99,10 +100,15 @@ func (c *Cluster) endMove(p *partition, replicas cluster.NodeIDs) {
 	c.moving = slices.DeleteFunc(c.moving, func(other *partition) bool { return other == p })
 }
 
-func (c *Cluster) setReplicas(p *partition, replicas cluster.NodeIDs) {
+// lagBehind keeps what brokers show of a partition that is about to change.
+func (c *Cluster) lagBehind(p *partition) {
 	if c.view.MetadataLag > 0 && !c.now.Before(p.stale.until) {
 		p.stale = staleView{p.replicas, slices.Clone(p.isr), p.leader, c.now.Add(c.view.MetadataLag)}
 	}
+}
+
+func (c *Cluster) setReplicas(p *partition, replicas cluster.NodeIDs) {
+	c.lagBehind(p)
 	for _, id := range replicas.Without(p.replicas...) {
 		c.byID[id].hosted = append(c.byID[id].hosted, p)
 	}

@@ -32,7 +32,7 @@ func (c *Cluster) Sent(op Op) cluster.NodeIDs {
 	return ids
 }
 
-// Violations describes each stop or start that was unsafe when it arrived.
+// Violations describes each action that was unsafe when it arrived.
 func (c *Cluster) Violations() []string {
 	defer c.lock()()
 	return slices.Clone(c.violations)
@@ -56,38 +56,4 @@ func (c *Cluster) record(op Op, id cluster.NodeID) {
 
 func (c *Cluster) violate(format string, args ...any) {
 	c.violations = append(c.violations, fmt.Sprintf(format, args...))
-}
-
-func (c *Cluster) auditStart(n *node) {
-	if n.phase != down {
-		c.violate("%s was started while its process lived", n.id)
-	}
-}
-
-func (c *Cluster) auditStop(n *node) {
-	for _, p := range n.hosted {
-		if p.topic.Expendable || !c.holds(n.id, p) {
-			continue
-		}
-		left := slices.DeleteFunc(p.isr.Without(n.id), func(id cluster.NodeID) bool { return !c.holds(id, p) })
-		switch {
-		case len(left) == 0:
-			c.violate("stopping %s took %s offline", n.id, p.id)
-		case len(left) < p.topic.MinISR:
-			c.violate("stopping %s took %s under min ISR", n.id, p.id)
-		}
-	}
-	if !n.votes() {
-		return
-	}
-	left := 0
-	for _, other := range c.voters {
-		if other != n && other.votes() && !other.stopAsked {
-			left++
-		}
-	}
-	// One or two voters cannot spare any, so there it is enough that no other is missing.
-	if 2*left <= len(c.voters) && left < len(c.voters)-1 {
-		c.violate("stopping %s lost the quorum", n.id)
-	}
 }

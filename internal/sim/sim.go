@@ -3,7 +3,7 @@
 // journal and the lock.
 //
 // The model has no goroutines: every call first plays out what has fallen due, so a run is
-// repeatable. It judges each stop and start from what is true, not from what it showed the
+// repeatable. It judges each action from what is true, not from what it showed the
 // caller, and shares no logic with the gate that it is there to test.
 package sim
 
@@ -51,7 +51,11 @@ type Cluster struct {
 	hooks      []Hook
 	actions    []Action
 	violations []string
+	harms      []string
 	journal    []journal.Entry
+
+	lookedAt      time.Time
+	controlAtLook control
 }
 
 type appointment struct {

@@ -111,3 +111,44 @@ func TestAuditGoesByTheTruth(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyAFaultSinceAFreshSnapshotExcusesAStop(t *testing.T) {
+	for name, test := range map[string]struct {
+		steps string
+		harms bool
+	}{
+		"a crash before the look":           {"crash look", true},
+		"a crash after it":                  {"look crash", false},
+		"a crash as the look expires":       {"look crash 5s", false},
+		"a crash after an expired look":     {"look crash 5s 1ms", true},
+		"a crash between two looks":         {"look crash look", true},
+		"a crash before a look that failed": {"look crash blind look", false},
+		"our own stop after the look":       {"look stop", true},
+	} {
+		// Each pair shares a partition or the quorum.
+		for _, pair := range []cluster.NodeIDs{{102, 101}, {2, 3}} {
+			synctest.Test(t, func(t *testing.T) {
+				c := newCluster()
+				c.timing.Timeout = time.Second
+				for step := range strings.FieldsSeq(test.steps) {
+					switch pause, _ := time.ParseDuration(step); step {
+					case "crash":
+						c.Crash(pair[0])
+					case "stop":
+						run(t, c, pair[0], host.DefaultStop)
+					case "blind":
+						c.SetView(View{TimesOut: true})
+					case "look":
+						_, _ = c.Observe(t.Context(), cluster.Query{}) // it fails when blind
+					default:
+						time.Sleep(pause)
+					}
+				}
+				run(t, c, pair[1], host.DefaultStop)
+				if got := c.Harms(); len(got) > 0 != test.harms {
+					t.Errorf("%s, on %s: harms = %q", name, pair, got)
+				}
+			})
+		}
+	}
+}

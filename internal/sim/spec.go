@@ -22,6 +22,8 @@ type Spec struct {
 	// Racks deals the brokers out in turn, so that neighbouring replicas are in different racks.
 	Racks  int
 	Topics []Topic
+	// Install is what every node has on its disk, and runs.
+	Install Install
 	// Timing is Typical when it is zero.
 	Timing Timing
 }
@@ -82,6 +84,9 @@ func New(spec Spec) *Cluster {
 			n.rack = fmt.Sprintf("rack-%d", i%spec.Racks)
 		}
 		c.add(n)
+	}
+	for _, n := range c.nodes {
+		n.installed, n.loaded = spec.Install, spec.Install
 	}
 	if len(c.voters) > 0 {
 		c.mode = cluster.KRaft
