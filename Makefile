@@ -24,7 +24,7 @@ INSTALL = sh internal/ship/install.sh
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
 .NOTPARALLEL:
-.PHONY: build install uninstall dist generate demo demo-replace demo-upgrade lab test-unit test-ship test-e2e test-browser test test-all fuzz bench lint clean help need-go need-lab
+.PHONY: build install uninstall dist generate demo demo-replace demo-upgrade lab test-unit test-ship test-e2e test-browser test-faults test test-all fuzz bench lint clean help need-go need-lab
 
 build: need-go ## put the commands in bin/
 	$(GO_BUILD) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -68,9 +68,12 @@ test-ship: need-go ## make install, kubectl, man and the shells' completion
 test-browser: need-go ## kafka-verify's report, in Chromium
 	go test -tags browser ./internal/verify/report
 
+test-faults: need-go ## 10,000 seeds of the fault simulation, and the gate without each of its rules
+	go test -count=1 -timeout 30m -tags slow ./internal/faultsim -seeds 10000
+
 test: need-lab test-unit test-ship test-e2e ## the unit tests and those on real brokers
 
-test-all: need-lab test-unit test-ship test-browser ## those, the browser's, and the slow scenarios
+test-all: need-lab test-unit test-ship test-browser test-faults ## those, the browser's, and the slow scenarios
 	$(E2E) -timeout 0 -tags slow ./internal/e2e
 
 # go test fuzzes one target at a time. Its seeds also run in test-unit.

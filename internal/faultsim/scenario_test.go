@@ -1,0 +1,169 @@
+package faultsim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/gate"
+	"kafkaops/internal/sim"
+)
+
+// job is what the operator wants done.
+type job string
+
+const (
+	serialRoll   job = "roll"
+	parallelRoll job = "roll --parallel"
+	replacement  job = "replace"
+	retirement   job = "replace --retire"
+	cancellation job = "replace, then cancel"
+	rollback     job = "replace, then rollback"
+	upgrading    job = "upgrade"
+)
+
+var jobs = []job{serialRoll, serialRoll, parallelRoll, parallelRoll, replacement, retirement, cancellation, rollback, upgrading, upgrading}
+
+func (j job) restarts() bool { return j == serialRoll || j == parallelRoll || j == upgrading }
+
+const (
+	firstBroker cluster.NodeID = 101
+	mostBrokers int            = 300
+	// fragile is a topic that no restart can spare.
+	fragile string = "fragile"
+)
+
+// scenario is all that a seed decides. Nothing is drawn while it runs, so that the order in which
+// goroutines wake cannot change the faults.
+type scenario struct {
+	job      job
+	spec     sim.Spec
+	policy   gate.Policy
+	parallel int
+	checks   int
+	// refused says that the gate must never let the job end.
+	refused bool
+	// old is the broker to replace, and regret is how long its moves run before they are called off.
+	old    cluster.NodeID
+	regret time.Duration
+	// damage is there from the start, and lasts until every fault heals.
+	damage    []trouble
+	incidents []incident
+	// pauses are the operator's, after each run that does not finish.
+	pauses []time.Duration
+}
+
+func (s scenario) mode() cluster.Mode {
+	if s.spec.Controllers+s.spec.Combined > 0 {
+		return cluster.KRaft
+	}
+	return cluster.ZooKeeper
+}
+
+func (s scenario) String() string {
+	return fmt.Sprintf("%s on %d brokers, %d controllers and %d combined; degraded allowed: %t; topics %+v",
+		s.job, s.spec.Brokers, s.spec.Controllers, s.spec.Combined, s.policy.AllowDegraded, s.spec.Topics)
+}
+
+type dice struct{ *rand.Rand }
+
+func (d dice) oneIn(n int) bool                   { return d.IntN(n) == 0 }
+func (d dice) between(least, most int) int        { return least + d.IntN(most-least+1) }
+func (d dice) upTo(t time.Duration) time.Duration { return time.Duration(1 + d.Int64N(int64(t))) }
+
+func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
+
+func draw(seed int) scenario {
+	d := dice{rand.New(rand.NewPCG(uint64(seed), 0))}
+	s := scenario{job: pick(d, jobs...), checks: d.between(1, 2)}
+	s.drawCluster(d, seed)
+	if s.job == parallelRoll || s.job == upgrading && (d.oneIn(2) || s.spec.Brokers > 20) {
+		s.parallel = d.between(2, 2+s.spec.Brokers/3)
+	}
+	if s.job.restarts() {
+		s.drawExceptions(d)
+	} else {
+		s.spec.Brokers, s.spec.Spare = s.spec.Brokers+1, 1
+		s.old, s.regret = firstBroker+cluster.NodeID(d.IntN(s.spec.Brokers-1)), d.upTo(8*time.Second)
+		if s.job == retirement && int(s.old-firstBroker) < s.spec.Combined {
+			s.job = replacement
+		}
+	}
+	if (s.policy.AllowDegraded || !s.job.restarts()) && !d.oneIn(3) {
+		s.damage = append(s.damage, s.drawTrouble(d, crash, crash, stuckFollower, laggingVoter, failedLogDir))
+	}
+	for range d.between(1, 6) {
+		s.incidents = append(s.incidents, s.drawIncident(d))
+	}
+	for range 4 {
+		s.pauses = append(s.pauses, d.upTo(pick(d, 100*time.Millisecond, 5*time.Second, time.Minute)))
+	}
+	return s
+}
+
+func (s *scenario) drawCluster(d dice, seed int) {
+	// A run costs by its polls, so the steps are shorter than a real broker's.
+	step := 50*time.Millisecond + d.upTo(150*time.Millisecond)
+	timing := sim.Timing{
+		Start: 2 * step, Unlist: step, Exit: step, Election: 2 * step, Session: step + d.upTo(2*time.Second),
+		Kill: 20 * time.Second, Timeout: 3 * time.Second, Backlog: d.Int64N(1 << 17), CopyRate: 4 << 20,
+	}
+	brokers := d.between(3, 7)
+	if seed%100 == 0 {
+		brokers, timing.Session, timing.Backlog = d.between(20, 80), 2*step, 1
+	}
+	if seed%500 == 200 {
+		brokers = mostBrokers
+		if !s.job.restarts() {
+			brokers-- // for the spare
+		}
+	}
+	s.spec = sim.Spec{Brokers: brokers, Timing: timing}
+	switch d.IntN(5) {
+	case 0, 1:
+		s.spec.Controllers = pick(d, 1, 2, 3, 3, 3, 5)
+	case 2:
+		s.spec.Combined = pick(d, 1, 3, 3)
+	}
+	// With few partitions, some brokers hold none and others share none.
+	s.spec.Topics = []sim.Topic{{Name: "orders", Partitions: pick(d, brokers, brokers, 2), Replicas: 3, MinISR: pick(d, 2, 2, 1), Bytes: 1 << 20}}
+	if d.oneIn(2) {
+		s.spec.Topics = append(s.spec.Topics, sim.Topic{Name: "logs", Partitions: d.between(1, brokers), Replicas: 2, MinISR: 1, Bytes: 1 << 19})
+	}
+}
+
+func (s *scenario) drawExceptions(d dice) {
+	s.policy.AllowDegraded = d.oneIn(2)
+	if !d.oneIn(5) {
+		return
+	}
+	topic := sim.Topic{Name: fragile, Partitions: 2, Replicas: d.between(1, 2), Expendable: d.oneIn(3)}
+	topic.MinISR = topic.Replicas + pick(d, 0, 0, 0, 1)
+	if s.refused = !topic.Expendable; topic.Expendable {
+		s.policy.AcceptDowntime = must(cluster.NewTopicFilter(fragile))
+	}
+	s.spec.Topics = append(s.spec.Topics, topic)
+}
+
+// drawNode favours the first brokers, which hold the most and are restarted first, and
+// the two of a replacement.
+func (s *scenario) drawNode(d dice, voter bool) cluster.NodeID {
+	switch {
+	case voter && s.spec.Controllers > 0:
+		return cluster.NodeID(d.between(1, s.spec.Controllers))
+	case voter && s.spec.Combined > 0:
+		return firstBroker + cluster.NodeID(d.IntN(s.spec.Combined))
+	case s.old != 0 && d.oneIn(2):
+		return pick(d, s.old, firstBroker+cluster.NodeID(s.spec.Brokers-1))
+	default:
+		return firstBroker + cluster.NodeID(d.IntN(pick(d, 3, s.spec.Brokers)))
+	}
+}
+
+func must[V any](value V, err error) V {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
