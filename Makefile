@@ -76,11 +76,11 @@ test: need-lab test-unit test-ship test-e2e ## the unit tests and those on real 
 test-all: need-lab test-unit test-ship test-browser test-faults ## those, the browser's, and the slow scenarios
 	$(E2E) -timeout 0 -tags slow ./internal/e2e
 
-# go test fuzzes one target at a time. Its seeds also run in test-unit.
+# go test fuzzes one target at a time, and left to itself would spend that time shrinking inputs.
 fuzz: need-go ## fuzz each parser; FUZZTIME=1m goes on for longer
 	@grep -ro '^func Fuzz[A-Za-z]*' --include='*_test.go' cmd internal | sort | while IFS=': ' read -r file _ name; do \
 		echo "$$name in $${file%/*}"; \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x "./$${file%/*}" || exit; \
 	done
 
 bench: need-lab build bin/dev/bench ## race Kafka's own tools; ONLY=health chooses a group
