@@ -73,8 +73,10 @@ func (v overview) print(out *render.Output) {
 	case !v.moves:
 	case v.Throttle == replace.Off:
 		out.Linef("%s, with no throttle.", moved)
+	case v.Bytes == 0:
+		out.Linef("%s.", moved)
 	default:
-		out.Linef("%s; at %s for each broker that takes at least %s.", moved, v.Throttle, time.Duration(v.Seconds)*time.Second)
+		out.Linef("%s, which takes at least %s at %s for each broker.", moved, time.Duration(v.Seconds)*time.Second, v.Throttle)
 	}
 }
 
