@@ -19,7 +19,7 @@ import (
 var (
 	shellBlock   = regexp.MustCompile("(?s)```sh\n(.*?)```")
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	prompted     = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)`)
+	prompted     = regexp.MustCompile(`(?m)^ *\$ ((?:.*\\\n)*.*)`)
 	// scheduled is a line of a crontab or a systemd unit.
 	scheduled = regexp.MustCompile(`(?m)^[^#\n]*/usr/bin/(kafka-.*)`)
 )
