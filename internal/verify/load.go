@@ -6,6 +6,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -124,10 +125,18 @@ func (l *Load) produceUntil(ctx context.Context, producers []*producer, end func
 	}()
 	var unacked await.LowWater
 	// An idempotent batch that is in doubt would be retried for ever.
-	_ = await.Until(flushed, l.DrainLimit, func() (await.Outcome, error) { return unacked.Judge(-l.meter.acks.total()), nil })
+	_ = await.Until(flushed, l.flushLimit(), func() (await.Outcome, error) { return unacked.Judge(-l.meter.acks.total()), nil })
 	abandon()
 	running.Wait()
 	return sent
+}
+
+// flushLimit never gives up on a record sooner than its own delivery timeout does.
+func (l *Load) flushLimit() time.Duration {
+	if l.Settings.numbers[keyDeliveryTimeout] == math.MaxInt32 {
+		return l.DrainLimit
+	}
+	return max(l.DrainLimit, l.Settings.millis(keyDeliveryTimeout))
 }
 
 // awaitEnd returns when the load should stop sending.

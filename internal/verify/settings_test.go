@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"pgregory.net/rapid"
@@ -116,4 +117,14 @@ func TestTheClientAcceptsWhateverWasParsed(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestTheFlushWaitsOutTheDeliveryTimeout(t *testing.T) {
+	for timeout, want := range map[string]time.Duration{"0": time.Minute, "5000": time.Minute, "180000": 3 * time.Minute} {
+		settings, err := ParseSettings([]Property{{"message.timeout.ms", timeout}})
+		load := Load{Options: Options{Settings: settings, DrainLimit: time.Minute}}
+		if got := load.flushLimit(); err != nil || got != want {
+			t.Errorf("with %s ms it waits %s (%v), want %s", timeout, got, err, want)
+		}
+	}
 }
