@@ -22,7 +22,7 @@ func buildAndRun(m *testing.M) (err error) {
 		return err
 	}
 	defer os.RemoveAll(binDir)
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binDir, "kafkaops/cmd/...")
+	build := exec.Command("go", "build", "-trimpath", "-tags", "urfave_cli_no_docs", "-buildvcs=false", "-o", binDir, "kafkaops/cmd/...")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the commands: %w\n%s", err, output)
