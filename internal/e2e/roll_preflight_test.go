@@ -42,7 +42,7 @@ func badInputTouchesNothing(s *scene) {
 	// A controller's port is the wrong address that operators do give.
 	controller := s.node(lab.FirstController).Address()
 	s.roll("--bootstrap-server", controller).wantStatus(3).wantText(controller)
-	s.health("--bootstrap-server", controller).wantStatus(2).wantText(controller)
+	s.health("--bootstrap-server", controller).wantStatus(3).wantText(controller + " requires a SASL login")
 	s.wantRestarts()
 }
 
