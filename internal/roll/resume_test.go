@@ -108,7 +108,10 @@ var errDiskFull = errors.New("no space left on device")
 func (r *rig) failJournalFrom(phase roll.Phase) {
 	full := false
 	r.sim.Before(func(call sim.Call) error {
-		if full = full || records(call, phase, 101); full && call.Op == sim.Record {
+		if call.Op != sim.Record { // other calls come from several hosts at once
+			return nil
+		}
+		if full = full || records(call, phase, 101); full {
 			return errDiskFull
 		}
 		return nil
