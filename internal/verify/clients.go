@@ -18,6 +18,8 @@ func (s Settings) millis(key string) time.Duration {
 // change look like an outage of five seconds.
 func (s Settings) clientOptions() []kgo.Opt {
 	return []kgo.Opt{
+		// A proxy hangs up for a dead broker, which franz-go would take for missing TLS. The plan has ruled that out.
+		kgo.AlwaysRetryEOF(),
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.MetadataMaxAge(s.millis(keyMetadataAge)),
 		kgo.RetryBackoffFn(func(tries int) time.Duration {
