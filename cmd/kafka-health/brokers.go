@@ -133,7 +133,7 @@ func (r brokersResult) slow() []string {
 }
 
 func (r brokersResult) verdict() (health.Status, string) {
-	status := worstOf(r.findings)
+	status := health.Worst(r.findings)
 	switch slow := r.slow(); {
 	case len(slow) == 1:
 		return status, "broker " + slow[0] + " is slow"

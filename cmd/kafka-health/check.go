@@ -223,10 +223,3 @@ func exitStatus(status health.Status) cli.Status {
 		health.Healthy: cli.StatusOK, health.Warning: cli.StatusWarning, health.Critical: cli.StatusCritical, health.Unknown: cli.StatusUnknown,
 	}[status]
 }
-
-func worstOf(findings []health.Finding) (worst health.Status) {
-	for _, finding := range findings {
-		worst = max(worst, finding.Status)
-	}
-	return worst
-}

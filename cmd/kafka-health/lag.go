@@ -93,7 +93,7 @@ func (r lagResult) countGroups() int {
 
 func (r lagResult) verdict() (health.Status, string) {
 	worst := r.worst()
-	switch doubt := worstOf(r.findings); {
+	switch doubt := health.Worst(r.findings); {
 	case doubt > worst.Status:
 		return doubt, "the lags cannot be trusted"
 	case worst.Group == nil:

@@ -11,9 +11,9 @@ import (
 	"kafkaops/internal/render"
 )
 
-// CompleteWord, as the first argument, asks what may follow the words after it. The last of those is the
+// completeWord, as the first argument, asks what may follow the words after it. The last of those is the
 // unfinished one. The reply is as kubectl wants it: a candidate a line, then a tab and its meaning, then a directive.
-const CompleteWord = "__complete"
+const completeWord = "__complete"
 
 // A directive tells the shell what else to offer.
 type directive int
@@ -29,7 +29,7 @@ func completionRequest(argv []string) (typed []string, asked bool) {
 	switch {
 	case len(argv) > 0 && strings.HasPrefix(filepath.Base(argv[0]), "kubectl_complete-"):
 		return argv[1:], true
-	case len(argv) > 1 && argv[1] == CompleteWord:
+	case len(argv) > 1 && argv[1] == completeWord:
 		return argv[2:], true
 	default:
 		return nil, false

@@ -50,7 +50,7 @@ func FuzzCompletion(f *testing.F) {
 			t.Skip("it would read a file of this host")
 		}
 		typed := strings.Split(line, " ")
-		s := (&session{env: map[string]string{envConfigFile: "missing.toml"}}).runAs(slices.Concat([]string{"kafka-try", CompleteWord}, typed)...)
+		s := (&session{env: map[string]string{envConfigFile: "missing.toml"}}).runAs(slices.Concat([]string{"kafka-try", completeWord}, typed)...)
 		if s.status != StatusOK || s.stderr != "" || !reflect.DeepEqual(s.options, options{}) {
 			t.Fatalf("Tab gave status %d, set %+v and said %q", s.status, s.options, s.stderr)
 		}

@@ -88,9 +88,7 @@ func Check(s *cluster.Snapshot, scope Scope) Report {
 	report.note(BuiltAtMinISR, built, "at min ISR with every replica in sync, so any restart blocks writes")
 	report.note(Reassigning, moving, "being reassigned")
 
-	for _, finding := range report.Findings {
-		report.Status = max(report.Status, finding.Status)
-	}
+	report.Status = Worst(report.Findings)
 	for _, sick := range report.Partitions {
 		for _, problem := range sick.Problems {
 			report.Status = max(report.Status, problem.Status())

@@ -34,6 +34,14 @@ type Finding struct {
 	Hint    string
 }
 
+// Worst returns the worst status among findings.
+func Worst(findings []Finding) (worst Status) {
+	for _, finding := range findings {
+		worst = max(worst, finding.Status)
+	}
+	return worst
+}
+
 // ControlFindings reports what makes the whole snapshot unreliable.
 func ControlFindings(s *cluster.Snapshot) []Finding {
 	var findings []Finding

@@ -1,12 +1,12 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -27,28 +27,22 @@ func findHiddenTopics(ctx context.Context, source line, visible map[string]clust
 	madeUp := madeUpTopic()
 	suspects[madeUp] = true
 
-	var mu sync.Mutex
-	var side sync.WaitGroup
-	var diskErr error
+	var answering []line
 	for _, p := range probes.wait() {
-		if p.silence != "" {
-			continue
+		if p.silence == "" {
+			answering = append(answering, p.roster.from)
 		}
-		side.Go(func() {
-			dirs, err := describeLogDirs(ctx, p.roster.from, nil)
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil {
-				diskErr = err
-			}
-			for id := range dirs.Sizes {
-				if _, seen := visible[id.Topic]; !seen {
-					suspects[id.Topic] = true
-				}
-			}
-		})
 	}
-	side.Wait()
+	disks, failures := askEach(answering, func(broker line) (logDirs, error) { return describeLogDirs(ctx, broker, nil) })
+	var diskErr error
+	for broker, dirs := range disks {
+		diskErr = cmp.Or(diskErr, failures[broker])
+		for id := range dirs.Sizes {
+			if _, seen := visible[id.Topic]; !seen {
+				suspects[id.Topic] = true
+			}
+		}
+	}
 
 	hidden, err := refusedTopics(ctx, source, slices.Sorted(maps.Keys(suspects)))
 	switch {
