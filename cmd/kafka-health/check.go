@@ -60,7 +60,7 @@ func (o outcome) verdict() (health.Status, string) {
 }
 
 func failureStatus(failure *fault.Error) health.Status {
-	if failure.Kind == fault.Unreachable {
+	if cli.Monitoring.Status(failure.Kind, false) == cli.StatusCritical {
 		return health.Critical
 	}
 	return health.Unknown

@@ -40,7 +40,8 @@ const (
 	Monitoring
 )
 
-func (s Scheme) status(kind fault.Kind, changed bool) Status {
+// Status is that of an error of this kind, after a run that changed the cluster or did not.
+func (s Scheme) Status(kind fault.Kind, changed bool) Status {
 	switch {
 	case kind == fault.Interrupted:
 		return StatusInterrupted
@@ -104,7 +105,7 @@ func (inv *Invocation) finish(err error) Status {
 	if isChosen {
 		return chosen.status
 	}
-	return inv.program.Scheme.status(failure.Kind, inv.changed.Load())
+	return inv.program.Scheme.Status(failure.Kind, inv.changed.Load())
 }
 
 // PrintFailure explains an error. An action calls it only for one that it does not return.
