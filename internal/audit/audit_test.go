@@ -182,6 +182,15 @@ func TestThrottlesAreNotJudgedWithoutTheListOfMoves(t *testing.T) {
 	}
 }
 
+func TestABrokerThatMayHoldHiddenTopicsIsNotUnregistered(t *testing.T) {
+	w := newWorld()
+	w.snapshot.Nodes = append(w.snapshot.Nodes, cluster.Node{ID: 105, Broker: true, Stale: true})
+	w.snapshot.Gaps = []cluster.Gap{{Reason: "topics are hidden"}}
+	if findings := w.audit().Findings; len(findings) > 0 {
+		t.Errorf("got %+v", findings)
+	}
+}
+
 func TestThousandsOfTopicsShareAFewFindings(t *testing.T) {
 	w := newWorld()
 	for i := range 3000 {

@@ -70,7 +70,7 @@ func (a *auditor) removedBrokers() []Finding {
 		f := about(held)
 		f.Nodes, f.Advice = cluster.NodeIDs{node.ID}, "start it, unless it is gone for good"
 		switch {
-		case node.Stale:
+		case node.Stale && a.Snapshot.HoldsNothing(node.ID):
 			f.Reason = node.String() + " is down and holds nothing, but its registration would keep an upgrade from being finalised"
 			f.Fix = run(kafkaCluster, "unregister", "--id", node.ID.String())
 		case len(held) > 0:

@@ -67,7 +67,8 @@ type Node struct {
 	// QuorumAddress is a voter's controller listener.
 	QuorumAddress string
 
-	// Stale says that the broker is down, holds nothing, and is known only from a registration that it left behind.
+	// Stale says that the broker is down, and known only from a registration that it left behind:
+	// no partition that can be seen has a replica on it.
 	Stale bool
 }
 

@@ -116,6 +116,11 @@ func (s *Snapshot) PartitionIDs(keep func(*Partition) bool) []PartitionID {
 	return ids
 }
 
+// HoldsNothing reports whether a node is known to have no replica. A gap may hide a topic that it has.
+func (s *Snapshot) HoldsNothing(id NodeID) bool {
+	return len(s.Gaps) == 0 && !slices.ContainsFunc(s.Partitions, func(p Partition) bool { return p.Replicas.Has(id) })
+}
+
 // InSync reports whether a replica is in the ISR and can be believed: its broker
 // answers now, and its log folder works.
 func (s *Snapshot) InSync(p *Partition, id NodeID) bool {

@@ -137,3 +137,13 @@ func TestFindingsSetTheStatus(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartialViewShowsNoBrokerToBeEmpty(t *testing.T) {
+	s := snapshot()
+	s.Nodes[4] = cluster.Node{ID: 104, Broker: true, Stale: true}
+	whole := health.NodeFindings(s)[0]
+	s.Gaps = []cluster.Gap{{Reason: "topics are hidden"}}
+	if partial := health.NodeFindings(s)[0]; whole.Kind != health.StaleBroker || partial.Kind != health.NodeDown {
+		t.Errorf("a whole view gives %+v, and a partial one %+v", whole, partial)
+	}
+}

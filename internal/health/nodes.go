@@ -67,7 +67,7 @@ func NodeFindings(s *cluster.Snapshot) []Finding {
 			findings = append(findings, Finding{Kind: kind, Status: Warning, Node: node.ID, Message: message})
 		}
 		switch {
-		case node.Stale:
+		case node.Stale && s.HoldsNothing(node.ID):
 			add(StaleBroker, "is down and holds nothing, but is still registered: start it, or unregister it")
 		case node.Broker && !node.Listed:
 			add(NodeDown, "is down")
