@@ -16,6 +16,7 @@ func (r statusResult) printText(streams textStreams) {
 	printFindings(streams.aside, r.Findings)
 	for _, note := range r.Notes {
 		streams.aside.Linef("  note: %s", note.Message)
+		printHint(streams.aside, note.Hint)
 	}
 	if len(r.Partitions) == 0 {
 		return

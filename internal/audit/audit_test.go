@@ -162,6 +162,9 @@ func TestNotKnowingIsAGapThatCannotBeIgnored(t *testing.T) {
 		"broker 104 does not answer": func(w *world) { w.node(104).Answers = false },
 		"broker 104 is down":         func(w *world) { w.stop(104) },
 		"no quorum":                  func(w *world) { w.snapshot.ControlLost = "no quorum" },
+		"the config file lists it": func(w *world) {
+			w.snapshot.Nodes = append(w.snapshot.Nodes, cluster.Node{ID: 105, Broker: true})
+		},
 		"denied": func(w *world) {
 			w.snapshot.Gaps, w.gaps = []cluster.Gap{denied}, []cluster.Gap{{Reason: "again", Needs: denied.Needs}}
 		},

@@ -111,6 +111,8 @@ func (a *auditor) gaps() []cluster.Gap {
 		case !node.Broker || node.Stale || node.Serving():
 		case node.Listed:
 			gaps = append(gaps, cluster.Gap{Reason: node.String() + " does not answer, so its settings are not known: " + node.Silence})
+		case s.OnlyExpected(node):
+			gaps = append(gaps, cluster.Gap{Reason: node.String() + " is down and holds nothing, but the config file lists it; if it is gone for good, take it out of that file's nodes"})
 		default:
 			gaps = append(gaps, cluster.Gap{Reason: node.String() + " is down, so its settings are not known"})
 		}

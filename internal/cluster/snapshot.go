@@ -121,6 +121,11 @@ func (s *Snapshot) HoldsNothing(id NodeID) bool {
 	return len(s.Gaps) == 0 && !slices.ContainsFunc(s.Partitions, func(p Partition) bool { return p.Replicas.Has(id) })
 }
 
+// OnlyExpected reports whether a broker counts as down for no reason but [Query.Expect].
+func (s *Snapshot) OnlyExpected(n Node) bool {
+	return n.Broker && !n.Listed && !n.Voter && !n.Stale && s.HoldsNothing(n.ID)
+}
+
 // InSync reports whether a replica is in the ISR and can be believed: its broker
 // answers now, and its log folder works.
 func (s *Snapshot) InSync(p *Partition, id NodeID) bool {

@@ -147,3 +147,23 @@ func TestAPartialViewShowsNoBrokerToBeEmpty(t *testing.T) {
 		t.Errorf("a whole view gives %+v, and a partial one %+v", whole, partial)
 	}
 }
+
+func TestOnlyABrokerKnownFromTheConfigFileAloneGetsThatHint(t *testing.T) {
+	for _, test := range []struct {
+		name   string
+		damage func(*cluster.Snapshot)
+		hinted bool
+	}{
+		{"retired", func(*cluster.Snapshot) {}, true},
+		{"with a replica", func(s *cluster.Snapshot) { s.Partitions[0] = adding(s.Partitions[0]) }, false},
+		{"a voter too", func(s *cluster.Snapshot) { s.Nodes[4].Voter = true }, false},
+		{"in a partial view", func(s *cluster.Snapshot) { s.Gaps = []cluster.Gap{{Reason: "topics are hidden"}} }, false},
+	} {
+		s := snapshot(partition("t", 2, 101, 101, 102, 103))
+		s.Nodes[4].Listed = false
+		test.damage(s)
+		if finding := health.NodeFindings(s)[0]; finding.Kind != health.NodeDown || strings.Contains(finding.Hint, "config file") != test.hinted {
+			t.Errorf("%s: got %+v", test.name, finding)
+		}
+	}
+}

@@ -71,6 +71,9 @@ func NodeFindings(s *cluster.Snapshot) []Finding {
 			add(StaleBroker, "is down and holds nothing, but is still registered: start it, or unregister it")
 		case node.Broker && !node.Listed:
 			add(NodeDown, "is down")
+			if s.OnlyExpected(node) {
+				findings[len(findings)-1].Hint = "it holds nothing, but the config file lists it; if it is gone for good, take it out of that file's nodes"
+			}
 		case node.Broker && !node.Answers:
 			add(NodeSilent, "is listed but does not answer: %s", node.Silence)
 		case node.Voter && !node.Following && s.ControlLost == "":
