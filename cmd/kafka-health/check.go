@@ -142,8 +142,10 @@ func (m *monitor) clusters(ctx context.Context, inv *cli.Invocation) ([]config.C
 	if m.all {
 		return inv.Clusters(ctx)
 	}
+	// As with --all, the failure is that cluster's, so that its metrics keep their label.
 	selected, err := inv.Cluster(ctx)
-	return []config.Cluster{selected}, err
+	selected.Err = err
+	return []config.Cluster{selected}, nil
 }
 
 func (m *monitor) lookAt(ctx context.Context, inv *cli.Invocation, selected config.Cluster, look check) (result, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
@@ -62,8 +63,12 @@ func (inv *Invocation) outranked(name string) bool {
 }
 
 // Cluster returns the selected cluster, with the host flags in its inventory.
+// With an error, it holds the name or the addresses that are known.
 func (inv *Invocation) Cluster(ctx context.Context) (config.Cluster, error) {
 	selected, err := interruptibly(ctx, inv.fullSelection().Resolve)
+	if err != nil {
+		selected.Name, selected.Kafka.Bootstrap = cmp.Or(selected.Name, inv.selection.Cluster), inv.selection.Bootstrap
+	}
 	selected.Hosts.Flags = inv.hosts
 	return selected, err
 }
