@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -25,7 +26,10 @@ type lines struct {
 	closed   bool
 }
 
-var errNoReply = errors.New("no reply in time")
+var (
+	errNoReply = errors.New("no reply in time")
+	errHungUp  = errors.New("the connection was closed without a reply")
+)
 
 // to returns a requestor that sends to one address.
 func (l *lines) to(address string) line { return line{l, address} }
@@ -69,6 +73,10 @@ func (l line) send(ctx context.Context, client *kgo.Client, req kmsg.Request) (k
 func plainly(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
 		return errNoReply
+	}
+	// franz-go would blame TLS or SASL, which is for diagnose to prove.
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errHungUp
 	}
 	if syscallErr, ok := errors.AsType[*os.SyscallError](err); ok {
 		return syscallErr.Err
