@@ -70,6 +70,14 @@ func New(options Options, timeout time.Duration) (*Client, error) {
 // Close ends the client's connections.
 func (c *Client) Close() { c.lines.close() }
 
+// Identify returns the cluster's id.
+func (c *Client) Identify(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	entry, err := c.enter(ctx)
+	return entry.clusterID, err
+}
+
 // roster is one broker's list of the live brokers.
 type roster struct {
 	from       line
@@ -190,6 +198,23 @@ func unreachable(addresses []string, failures map[string]error) error {
 		err.Details = append(err.Details, address+": "+failure.Error())
 	}
 	return err
+}
+
+// Addresses lists where brokers have been seen.
+func (c *Client) Addresses() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var addresses []string
+	for _, id := range slices.Sorted(maps.Keys(c.brokers)) {
+		addresses = append(addresses, c.brokers[id].address())
+	}
+	return addresses
+}
+
+func (c *Client) knownBrokers() map[cluster.NodeID]endpoint {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.brokers)
 }
 
 // endpointOf returns where a broker was last seen.

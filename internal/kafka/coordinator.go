@@ -2,8 +2,6 @@ package kafka
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -47,23 +45,4 @@ func (c *Client) HasGroups(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	return len(resp.Topics) == 1 && len(resp.Topics[0].Partitions) > 0, nil
-}
-
-// Identify returns the cluster's id.
-func (c *Client) Identify(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	entry, err := c.enter(ctx)
-	return entry.clusterID, err
-}
-
-// Addresses lists where brokers have been seen.
-func (c *Client) Addresses() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var addresses []string
-	for _, id := range slices.Sorted(maps.Keys(c.brokers)) {
-		addresses = append(addresses, c.brokers[id].address())
-	}
-	return addresses
 }

@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"maps"
 	"sync"
 	"time"
 
@@ -42,12 +41,6 @@ func (c *Client) Vitals(ctx context.Context) (map[cluster.NodeID]*Vitals, error)
 	}
 	side.Wait()
 	return all, nil
-}
-
-func (c *Client) knownBrokers() map[cluster.NodeID]endpoint {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return maps.Clone(c.brokers)
 }
 
 // timeTrips keeps a connection to itself, so that no trip includes a handshake.
