@@ -3,6 +3,7 @@ package main
 import (
 	"net"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -117,6 +118,29 @@ func TestASendThatTimedOutIsResolved(t *testing.T) {
 	if got := timeOutOnce(f, "--config retries=0"); got.Resolved == 0 || got.Resolved != f.written()-got.Acked {
 		t.Errorf("%d resolved and %d acked, in a log of %d", got.Resolved, got.Acked, f.written())
 	}
+}
+
+func TestABatchWrittenBehindARefusedOneIsNoFault(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	r := f.start("--partitions 1 --config enable.idempotence=false").flows()
+	held, release := make(chan struct{}), make(chan struct{})
+	f.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		close(held)
+		f.SleepControl(func() { <-release })
+		sent := request.(*kmsg.ProduceRequest).Topics[0]
+		refusal := kmsg.ProduceResponseTopicPartition{ErrorCode: kerr.MessageTooLarge.Code}
+		response := request.ResponseKind().(*kmsg.ProduceResponse)
+		response.Topics = []kmsg.ProduceResponseTopic{{Topic: sent.Topic, TopicID: sent.TopicID, Partitions: []kmsg.ProduceResponseTopicPartition{refusal}}}
+		return response, nil, true
+	})
+	<-held
+	// More requests queue behind the held one while the load reports.
+	reports := func() int { return strings.Count(r.stdout.String(), `"event":"report"`) }
+	before := reports()
+	r.await(func() bool { return reports() >= before+3 })
+	close(release)
+	r.flows().stop(cli.StatusOK, "a send failed")
 }
 
 func TestAStalledConsumerNeverPasses(t *testing.T) {

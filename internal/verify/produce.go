@@ -100,7 +100,8 @@ func (p *producer) awaitTurn(ctx context.Context) (time.Time, bool) {
 func (p *producer) settle(m *message, ready time.Time, err error) {
 	to := m.partition
 	if err != nil {
-		if errors.Is(err, kerr.MessageTooLarge) {
+		// The client also fails the batches behind a refused one, which may be written unless order is kept.
+		if errors.Is(err, kerr.MessageTooLarge) && p.load.Settings.Promise().Ordered {
 			to.writer.Rejected(m.stamp.sequence)
 		}
 		to.unacked(ready, true)
