@@ -81,6 +81,16 @@ func TestBadSettingsAreRefusedBeforeAnyDeletion(t *testing.T) {
 	f.expectKept(id)
 }
 
+func TestATopicMadeSmallerBySomebodyElseIsRefused(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	f.ControlKey(kmsg.CreateTopics.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		request.(*kmsg.CreateTopicsRequest).Topics[0].NumPartitions = 1
+		return nil, nil, false
+	})
+	f.start("--drain-timeout 1s --config topic.metadata.propagation.max.ms=0", "true").exits(cli.StatusRefused, "gave up waiting")
+}
+
 func TestACompactedTopicIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFake(t)

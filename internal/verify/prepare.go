@@ -132,8 +132,9 @@ func (l *Load) prepare(ctx context.Context, plan Plan) error {
 		return err
 	}
 	names := l.topicNames()
-	if err := l.awaitTopics(ctx, "the topics to have leaders", names, func(view kafka.TopicView, exists bool) bool {
-		return exists && view.Leaderless == 0
+	if err := l.awaitTopics(ctx, "the topics' partitions to have leaders", names, func(view kafka.TopicView, exists bool) bool {
+		// Somebody else may have made the topic since the plan, and smaller.
+		return exists && view.Leaderless == 0 && (!l.Mode.writes() || view.Partitions >= l.Topics.Partitions)
 	}); err != nil {
 		return err
 	}
