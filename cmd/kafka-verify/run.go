@@ -121,15 +121,15 @@ func confirmDeletion(ctx context.Context, inv *cli.Invocation, others []string) 
 	found := "records that kafka-verify did not write, or cannot read, are in " + words.Some(others, 10)
 	if inv.Yes || inv.Interactive() {
 		inv.Log.Warnf("%s", found)
-		return inv.Confirm(ctx, "Delete "+words.Count(len(others), "topic")+" and everything in it?")
+		return inv.Confirm(ctx, "Delete "+words.Count(len(others), "topic")+", records and all?")
 	}
 	return fault.New(fault.Refused, "cannot recreate the topics: %s", found).
 		WithHint("choose another --topic-stem, keep them with --recreate-topics false, or delete them with --yes")
 }
 
 func (o *options) finish(inv *cli.Invocation, events *console.Events, result *verify.Result, wrapped *wrappedCommand, changed bool) error {
-	for _, window := range result.Windows {
-		if inv.Format == cli.JSON {
+	if inv.Format == cli.JSON {
+		for _, window := range result.Windows {
 			events.Emit(stallEvent{window})
 		}
 	}
