@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
@@ -166,8 +167,11 @@ func Fold(entries []journal.Entry) (*Unfinished, error) {
 			}
 		}
 	}
+	// Earlier stages are blanked and not cut off, so that an error counts lines as the file does.
+	entries = slices.Clone(entries)
+	clear(entries[:from])
 	var err error
-	if left.History, err = roll.Fold(entries[from:]); err != nil || len(left.Open()) == 0 {
+	if left.History, err = roll.Fold(entries); err != nil || len(left.Open()) == 0 {
 		return nil, err
 	}
 	return &left, nil

@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"kafkaops/internal/cluster"
@@ -29,5 +30,16 @@ func TestEveryFieldOfAStoredStageIsRead(t *testing.T) {
 		if left, err := Fold(contents.Entries); err != nil || left == nil || !reflect.DeepEqual(left.order, want) {
 			t.Errorf("%s: got %+v, %v", path, left, err)
 		}
+	}
+}
+
+func TestDamagedLineOfALaterStageIsNumberedAsInTheFile(t *testing.T) {
+	_, err := Fold([]journal.Entry{
+		{Event: "stage", Data: []byte(`{"stage":"pin"}`)},
+		{Event: "stage", Data: []byte(`{"stage":"swap"}`)},
+		{Event: "stopping", Data: []byte(`{"node":"x"}`)},
+	})
+	if err == nil || !strings.Contains(err.Error(), "line 4 ") {
+		t.Errorf("got %v, want line 4, as the header is line 1", err)
 	}
 }
