@@ -81,8 +81,11 @@ func (u *Upgrader) raise(ctx context.Context, stage Stage, behind []*Node, key s
 	}
 	for _, node := range behind {
 		p.Settings[node.ID] = map[string]string{key: to.String()}
-		if key == release.FormatKey && node.Protocol.Pinned {
-			p.Settings[node.ID][release.ProtocolKey] = node.Protocol.Text
+		// The other pin stays, or this restart would take the other one-way step too.
+		for other, now := range node.pinnables() {
+			if other != key && now.Pinned && to.Before(release.FormatIgnored) {
+				p.Settings[node.ID][other] = now.Text
+			}
 		}
 	}
 	// A restart would start whatever is installed, and an older binary does not know the new value.

@@ -66,7 +66,7 @@ func (u *Upgrader) verify(ctx context.Context, o order, restarted roll.Node) err
 		return err
 	}
 	const hint = "check which file and which release its service uses, and for --override"
-	for key, got := range map[string]Pinnable{release.ProtocolKey: node.Protocol, release.FormatKey: node.Format} {
+	for key, got := range node.pinnables() {
 		if wanted, set := o.Settings[node.ID][key]; set && (!got.Pinned || !sameSeries(got.Text, wanted)) {
 			how := "from its file"
 			if !got.Pinned {

@@ -3,6 +3,7 @@ package upgrade
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"kafkaops/internal/cluster"
@@ -34,7 +35,14 @@ func (n *Node) showsPins() bool {
 	return n.Protocol.Pinned && (n.Format.Pinned || !n.Protocol.Before(release.FormatIgnored))
 }
 
-// filePins is pins, except where the file already has a value that is no higher: a pin is never raised.
+// pinnables holds what the broker runs with, by key.
+func (n *Node) pinnables() map[string]Pinnable {
+	return map[string]Pinnable{release.ProtocolKey: n.Protocol, release.FormatKey: n.Format}
+}
+
+var raisedBy = map[string]Stage{release.ProtocolKey: BumpProtocol, release.FormatKey: BumpFormat}
+
+// filePins is pins, except where the file already has a value. It refuses one above what the broker runs with.
 func (u *Upgrader) filePins(ctx context.Context, nodes []*Node) (map[cluster.NodeID]map[string]string, error) {
 	all := map[cluster.NodeID]map[string]string{}
 	for _, node := range nodes {
@@ -42,23 +50,24 @@ func (u *Upgrader) filePins(ctx context.Context, nodes []*Node) (map[cluster.Nod
 	}
 	return all, forEach(nodes, func(node *Node) error {
 		settings, err := u.nextSettings(ctx, node)
-		for key, running := range all[node.ID] {
-			if err != nil || settings[key] == "" {
+		if err != nil {
+			return err
+		}
+		for _, key := range slices.Sorted(maps.Keys(all[node.ID])) {
+			if settings[key] == "" {
 				continue
 			}
-			inFile, parseErr := release.ParseSeries(settings[key])
-			now, _ := release.ParseSeries(running)
-			switch {
-			case parseErr != nil:
-				return refuse("%s in %s: %w", key, node.Properties, parseErr)
-			case key == release.ProtocolKey && now.Before(inFile):
-				return refuse("%s has %s=%s, and the broker runs with %s: its next restart would raise the protocol for good", node.Properties, key, settings[key], now).
-					WithHint("set it to %s, or go on with bump-protocol", now)
-			default:
-				all[node.ID][key] = settings[key]
+			inFile, err := release.ParseSeries(settings[key])
+			if err != nil {
+				return refuse("%s in %s: %w", key, node.Properties, err)
 			}
+			if now := node.pinnables()[key]; now.Before(inFile) {
+				return refuse("%s has %s=%s, and the broker runs with %s: its next restart would raise it for good", node.Properties, key, settings[key], now.Text).
+					WithHint("set it to %s, or go on with %s", now.Text, raisedBy[key])
+			}
+			all[node.ID][key] = settings[key]
 		}
-		return err
+		return nil
 	})
 }
 
@@ -110,23 +119,33 @@ func (u *Upgrader) surveyForFiles(ctx context.Context) (*Survey, error) {
 	return s, forEach(s.Nodes, func(node *Node) error { return u.visit(ctx, node) })
 }
 
-// requirePins returns the pins that a swap must keep, and refuses unless the pin stage is through.
-func (u *Upgrader) requirePins(ctx context.Context, s *Survey) (map[cluster.NodeID]map[string]string, error) {
+// requirePins returns the pins that keep a restart on a release from raising anything, and refuses unless they are in place.
+func (u *Upgrader) requirePins(ctx context.Context, s *Survey, to release.Version) (map[cluster.NodeID]map[string]string, error) {
+	if !s.zooKeeper() {
+		return nil, nil
+	}
 	const hint = "run kafka-upgrade pin first"
 	wanted, err := u.filePins(ctx, s.Nodes)
 	if err != nil {
 		return nil, err
 	}
+	fixPack := !s.changesSeries(to)
 	if err := forEach(s.Nodes, func(node *Node) error {
+		// Within a series, only what a pin holds back can rise.
+		for key, now := range node.pinnables() {
+			if heldBack := now.Pinned && now.Before(node.Series); fixPack && !heldBack {
+				delete(wanted[node.ID], key)
+			}
+		}
 		lacking, err := u.lacking(ctx, node, wanted[node.ID])
 		if err == nil && len(lacking) > 0 {
-			err = refuse("%s is not pinned in %s, so a new binary would raise it", lines(lacking)[0], node.Properties).WithHint(hint)
+			err = refuse("%s is not pinned in %s, so a restart would raise it", lines(lacking)[0], node.Properties).WithHint(hint)
 		}
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(s.Nodes, (*Node).showsPins) {
+	if !fixPack && !slices.ContainsFunc(s.Nodes, (*Node).showsPins) {
 		return nil, refuse("no broker has yet shown that it reads the pin in its file").WithHint(hint)
 	}
 	return wanted, nil

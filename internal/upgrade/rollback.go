@@ -37,11 +37,9 @@ func (u *Upgrader) Rollback(ctx context.Context) (Outcome, error) {
 			return Outcome{}, refuse("cannot roll back to %s: %s", p.Version, finding.Message).WithHint("%s", finding.Hint)
 		}
 	}
-	if s.NeedsPin(p.Version) {
-		// The old binary does not start with a protocol in its file that it has never heard of.
-		if p.Settings, err = u.requirePins(ctx, s); err != nil {
-			return Outcome{}, err
-		}
+	// The old binary does not start with a protocol in its file that it has never heard of.
+	if p.Settings, err = u.requirePins(ctx, s, p.Version); err != nil {
+		return Outcome{}, err
 	}
 	if err := refuseSharedLinks(s, false); err != nil {
 		return Outcome{}, fault.Of(err).WithHint("go back with kafka-upgrade swap --full-outage and the archive of %s", p.Version)

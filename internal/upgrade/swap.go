@@ -65,10 +65,8 @@ func (u *Upgrader) Swap(ctx context.Context, target Target, fullOutage bool) (Ou
 	if len(p.nodes) == 0 {
 		return skipped(Swap, p.done)
 	}
-	if s.NeedsPin(target.Version) {
-		if p.Settings, err = u.requirePins(ctx, s); err != nil {
-			return Outcome{}, err
-		}
+	if p.Settings, err = u.requirePins(ctx, s, target.Version); err != nil {
+		return Outcome{}, err
 	}
 	if fullOutage {
 		p.actions = append(p.actions, "STOP "+words.Count(len(p.nodes), "node")+" AT ONCE: no client is served until they are back")

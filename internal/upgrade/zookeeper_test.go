@@ -85,7 +85,37 @@ func TestPinKeepsALowerValueAndRefusesAHigherOne(t *testing.T) {
 			r.Errorf("the file is %q", got)
 		}
 		r.machines[103].write(pinned)
-		r.pin().refuses("would raise the protocol for good")
+		r.pin().refuses("go on with bump-protocol")
+
+		r.startWith("inter.broker.protocol.version=2.5\nlog.message.format.version=0.10.2\n")
+		r.machines[103].write(pinned)
+		r.pin().refuses("go on with bump-format")
+		r.swap("2.8.2").refuses("go on with bump-format")
+	})
+}
+
+func TestFixPackKeepsWhatAPinHoldsBack(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "2.8.1", func(r *rig) {
+		r.startWith(pinned)
+		r.machines[101].write("")
+		r.swap("2.8.2").refuses("inter.broker.protocol.version=2.5 is not pinned")
+		r.machines[101].write("inter.broker.protocol.version=2.8")
+		r.swap("2.8.2").refuses("would raise it for good")
+		r.machines[101].write(pinned)
+		r.swap("2.8.2").restarts(102, 103, 101)
+		r.machines[101].write("inter.broker.protocol.version=2.5")
+		r.rollback().refuses("log.message.format.version=2.5 is not pinned")
+	})
+}
+
+func TestProtocolBumpDoesNotRaiseAFormatThatAFileHasLost(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "2.8.2", func(r *rig) {
+		r.startWith(pinned)
+		r.machines[101].write("")
+		r.bump().restarts(102, 103, 101)
+		if got := r.machines[101].loaded[release.FormatKey]; got != "2.5" {
+			r.Errorf("it started with the format %q", got)
+		}
 	})
 }
 
