@@ -73,7 +73,7 @@ func run(ctx context.Context, j *job) error {
 	// The swap's checks come first, so that no broker is restarted for an upgrade that cannot happen.
 	s, err := j.upgrader.CheckSwap(ctx, j.target)
 	if err == nil && j.finalize {
-		err = j.upgrader.MayFinalize(ctx, s, j.target.Version)
+		err = j.upgrader.MayFinalize(ctx, s, j.target.Version, j.dynamicQuorum)
 	}
 	if err != nil {
 		return err

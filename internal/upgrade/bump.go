@@ -22,15 +22,16 @@ func (u *Upgrader) BumpProtocol(ctx context.Context, dynamicQuorum bool) (Outcom
 	if err == nil {
 		err = s.requireSwapped()
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return Outcome{}, err
-	case !s.zooKeeper():
-		return u.finalize(ctx, s, dynamicQuorum)
-	case dynamicQuorum:
-		return Outcome{}, refuse("--dynamic-quorum is for KRaft, and this cluster is in ZooKeeper mode")
 	}
 	_, binary := s.span(binaryOf)
+	if err := s.checkQuorum(dynamicQuorum, binary); err != nil {
+		return Outcome{}, err
+	}
+	if !s.zooKeeper() {
+		return u.finalize(ctx, s, dynamicQuorum)
+	}
 	behind := s.where(func(n *Node) bool { return n.Protocol.Before(binary) })
 	if format, _ := s.span(formatOf); len(behind) > 0 && format.Before(release.FormatV2) && !binary.Before(release.FormatIgnored) {
 		if err := u.awaitClients("protocol "+binary.String(), "also raises the message format, which consumers older than 0.11 cannot read without conversion"); err != nil {

@@ -24,11 +24,20 @@ const (
 	spreadLimit = time.Minute
 )
 
+// checkQuorum refuses to make the quorum dynamic where a series cannot.
+func (s *Survey) checkQuorum(dynamic bool, series release.Series) error {
+	switch {
+	case dynamic && s.zooKeeper():
+		return refuse("--dynamic-quorum is for KRaft, and this cluster is in ZooKeeper mode")
+	case dynamic && !series.IsZero() && series.Before(release.DynamicQuorum):
+		return refuse("a static quorum can become dynamic only from Kafka %s on", release.DynamicQuorum)
+	default:
+		return nil
+	}
+}
+
 // finalize raises a KRaft cluster's features.
 func (u *Upgrader) finalize(ctx context.Context, s *Survey, dynamicQuorum bool) (Outcome, error) {
-	if _, binary := s.span(binaryOf); dynamicQuorum && !binary.IsZero() && binary.Before(release.DynamicQuorum) {
-		return Outcome{}, refuse("a static quorum can become dynamic only from Kafka %s on", release.DynamicQuorum)
-	}
 	raise := s.unfinalized(dynamicQuorum)
 	if len(raise) == 0 {
 		return skipped(BumpProtocol, "the features are final: "+DescribeLevels(s.Finalized))
@@ -61,8 +70,11 @@ func (u *Upgrader) finalize(ctx context.Context, s *Survey, dynamicQuorum bool) 
 	return u.carryOut(ctx, p)
 }
 
-// MayFinalize refuses, before a swap, a login that could not keep the min ISR when it finalises the target.
-func (u *Upgrader) MayFinalize(ctx context.Context, s *Survey, target release.Version) error {
+// MayFinalize refuses, before a swap, a quorum that the target cannot make dynamic, and a login that could not keep the min ISR.
+func (u *Upgrader) MayFinalize(ctx context.Context, s *Survey, target release.Version, dynamicQuorum bool) error {
+	if err := s.checkQuorum(dynamicQuorum, target.Series()); err != nil {
+		return err
+	}
 	if s.zooKeeper() || target.Series().Before(release.EligibleByDefault) || s.Finalized[release.EligibleLeaders] > 0 ||
 		!release.SeriesOfLevel(s.Finalized[release.MetadataVersion]).Before(target.Series()) {
 		return nil

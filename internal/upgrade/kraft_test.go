@@ -1,9 +1,11 @@
 package upgrade_test
 
 import (
+	"context"
 	"testing"
 
 	"kafkaops/internal/fault"
+	"kafkaops/internal/release"
 	"kafkaops/internal/sim"
 	"kafkaops/internal/upgrade"
 )
@@ -77,4 +79,34 @@ func TestMinISRThatChangesAllTheSameIsReported(t *testing.T) {
 		}
 		r.bump().halts("orders (2 to 1)")
 	})
+}
+
+func (r *rig) bumpToDynamic() stage {
+	return r.do(func(ctx context.Context) (upgrade.Outcome, error) { return r.BumpProtocol(ctx, true) })
+}
+
+func TestQuorumBecomesDynamicOnlyWhenAsked(t *testing.T) {
+	swapped(t, func(r *rig) {
+		if r.bump().restarts(); r.finalized[release.QuorumVersion] != 0 {
+			r.Fatal("the quorum became dynamic unasked")
+		}
+		if r.bumpToDynamic().restarts(); r.finalized[release.QuorumVersion] != 1 {
+			r.Errorf("finalised %v", r.finalized)
+		}
+		r.wantSaid("controller.quorum.bootstrap.servers")
+		r.bumpToDynamic().skips()
+	})
+}
+
+func TestQuorumThatCannotBecomeDynamicIsRefusedBeforeTheSwapToo(t *testing.T) {
+	refused := func(target, phrase string) func(*rig) {
+		return func(r *rig) {
+			r.bumpToDynamic().refuses(phrase)
+			r.do(func(ctx context.Context) (upgrade.Outcome, error) {
+				return upgrade.Outcome{}, r.MayFinalize(ctx, must(r.Survey(ctx, upgrade.ProtocolOnly)), must(release.ParseVersion(target)), true)
+			}).refuses(phrase)
+		}
+	}
+	t.Run("ZooKeeper", func(t *testing.T) { zooKeeper(t, refused("2.8.2", "is for KRaft")) })
+	t.Run("KRaft", func(t *testing.T) { kraft(t, refused("4.0.1", "only from Kafka 4.1")) })
 }
