@@ -75,6 +75,7 @@ func TestSettingsMatterOnlyWhereTheUpgradeCrossesTheirRelease(t *testing.T) {
 	wantFindings(t, release.CheckSettings(settings{"log.segment.bytes": "1024"}, series(3, 9), series(4, 0)), "invalid-setting!", "below 1048576")
 	wantFindings(t, release.CheckSettings(settings{"port": "9093"}, series(2, 8), series(3, 0)), "removed-setting! removed-setting", "set listeners")
 	wantFindings(t, release.CheckSettings(settings{"port": "9093", "listeners": "PLAINTEXT://:9093"}, series(2, 8), series(3, 0)), "removed-setting", "ignores port")
+	wantFindings(t, release.CheckSettings(settings{"advertised.host.name": "k1", "listeners": "PLAINTEXT://:9093"}, series(2, 8), series(3, 0)), "removed-setting! removed-setting", "advertised.listeners")
 	wantFindings(t, release.CheckSettings(settings{"zookeeper.connect": "z"}, series(3, 9), series(4, 0)), "removed-setting", "zookeeper.connect")
 
 	wantFindings(t, release.CheckTopic(settings{release.TopicFormatKey: "2.3"}, version(t, "2.8.2")), "topic-override", "beats")

@@ -88,8 +88,9 @@ func CheckSettings(settings map[string]string, from, to Series) []Finding {
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return settings[key] != "" })
 	}
-	if crosses(Series{3, 0}) && (has("port", "host.name") && !has("listeners") || has("advertised.port", "advertised.host.name") && !has("advertised.listeners", "listeners")) {
-		findings = append(findings, Finding{"removed-setting", true, "its address is set by port or host.name, which Kafka 3.0 ignores", "set listeners and advertised.listeners"})
+	// Whatever Kafka's manual says, advertised.host.name beats listeners.
+	if crosses(Series{3, 0}) && (has("port", "host.name") && !has("listeners") || has("advertised.port", "advertised.host.name") && !has("advertised.listeners")) {
+		findings = append(findings, Finding{"removed-setting", true, "its address is set by port, host.name or their advertised forms, which Kafka 3.0 ignores", "set listeners and advertised.listeners"})
 	}
 	if len(ignored) > 0 {
 		findings = append(findings, Finding{"removed-setting", false, fmt.Sprintf("Kafka %s ignores %s", to, strings.Join(ignored, ", ")), ""})
