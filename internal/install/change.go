@@ -105,12 +105,13 @@ ln -sfn -- "$2" "$1"`
 }
 
 // Destination returns the folder beside the link for an archive, and whether it is unpacked there
-// already. A folder of that name from anywhere else is left alone.
+// already. A folder of that name from anywhere else is left alone. So is a link, which may be the
+// install link itself.
 func (h Host) Destination(ctx context.Context, link, folder, sum string) (destination string, unpacked bool, err error) {
 	for _, name := range []string{folder, folder + "-" + sum[:12]} {
 		destination = path.Join(path.Dir(link), name)
 		quoted := shellescape.Quote(destination)
-		found, err := h.look(ctx, "if [ -e "+quoted+" ] || [ -L "+quoted+" ]; then echo taken; cat -- "+quoted+"/"+sumFile+" 2>/dev/null || true; fi")
+		found, err := h.look(ctx, "if [ -L "+quoted+" ]; then echo taken; elif [ -e "+quoted+" ]; then echo taken; cat -- "+quoted+"/"+sumFile+" 2>/dev/null || true; fi")
 		if err != nil || found == "" || strings.Contains(found, sum) {
 			return destination, found != "", err
 		}

@@ -146,6 +146,17 @@ func TestReleaseIsUnpackedWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestLinkWithTheNameOfTheArchivesFolderIsNeverTheDestination(t *testing.T) {
+	machine, dir := thisHost(t)
+	ctx, link := t.Context(), dir+"/"+awkward
+	destination := link + "-" + sum[:12]
+	check(machine.Unpack(ctx, bytes.NewReader(tarball()), awkward, sum, destination, link))
+	check(machine.Point(ctx, link, destination))
+	if again, unpacked, err := machine.Destination(ctx, link, awkward, sum); err != nil || !unpacked || again != destination {
+		t.Error(again, unpacked, err)
+	}
+}
+
 func TestLinkIsSwitchedAndAFolderIsNot(t *testing.T) {
 	machine, dir := thisHost(t)
 	ctx, link, older, newer := t.Context(), dir+"/kafka", dir+"/old", dir+"/"+awkward
