@@ -176,17 +176,34 @@ func TestLinkIsSwitchedAndAFolderIsNot(t *testing.T) {
 	}
 }
 
-type lost struct{}
+// lost has its connection break on every command but ps. With onlySudo, the login gets as far as a no.
+type lost struct{ onlySudo bool }
 
-func (lost) Run(context.Context, host.Target, host.Command) (host.Result, error) {
+func (l lost) Run(_ context.Context, _ host.Target, command host.Command) (host.Result, error) {
+	switch {
+	case strings.HasPrefix(command.Line, "ps "):
+		return host.Result{Stdout: "7 java kafka.Kafka /a\n8 java kafka.Kafka /b\n"}, nil
+	case l.onlySudo && command.Unprivileged:
+		return host.Result{Status: 1}, nil
+	}
 	return host.Result{}, host.ErrEndNotSeen
 }
 
+func errorOf[V any](_ V, err error) error { return err }
+
 func TestLostConnectionIsNotTakenForAnAnswer(t *testing.T) {
-	machine := install.Host{Runner: lost{}}
-	_, linkErr := machine.LinkTarget(t.Context(), "/opt/kafka")
-	_, jarErr := machine.Installed(t.Context(), install.JarFolders("/opt/kafka"))
-	if !errors.Is(linkErr, host.ErrEndNotSeen) || !errors.Is(jarErr, host.ErrEndNotSeen) {
-		t.Error(linkErr, jarErr)
+	for _, runner := range []lost{{}, {onlySudo: true}} {
+		ctx, machine, process := t.Context(), install.Host{Runner: runner}, &install.Process{PID: "7", Java: "/bin/java"}
+		for name, err := range map[string]error{
+			"link":      errorOf(machine.LinkTarget(ctx, "/opt/kafka")),
+			"installed": errorOf(machine.Installed(ctx, install.JarFolders("/opt/kafka"))),
+			"process":   errorOf(machine.FindProcess(ctx, 1, "")),
+			"running":   errorOf(machine.Running(ctx, process)),
+			"java":      errorOf(machine.Java(ctx, process)),
+		} {
+			if !errors.Is(err, host.ErrEndNotSeen) {
+				t.Errorf("%+v, %s: %v", runner, name, err)
+			}
+		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/fault"
 	"kafkaops/internal/host"
 	"kafkaops/internal/propfile"
 	"kafkaops/internal/release"
@@ -40,8 +41,8 @@ func (h Host) look(ctx context.Context, line string) (string, error) {
 	defer cancel()
 	result, err := h.Runner.Run(ctx, h.Target, host.Command{Line: line, Unprivileged: true})
 	if err == nil && result.Status != 0 && h.Target.Executor != host.Local && !h.Target.NoSudo {
-		if again, err := h.Runner.Run(ctx, h.Target, host.Command{Line: line}); err == nil {
-			result = again
+		if again, err := h.Runner.Run(ctx, h.Target, host.Command{Line: line}); err == nil || fault.Of(err).Kind != fault.Refused {
+			return output(again, err)
 		}
 	}
 	return output(result, err)
@@ -55,6 +56,8 @@ func (h Host) lookAsLogin(ctx context.Context, line string) (string, error) {
 // errStatus tells a command that said no from a host that did not answer.
 var errStatus = errors.New("status")
 
+func unanswered(err error) bool { return err != nil && !errors.Is(err, errStatus) }
+
 func output(result host.Result, err error) (string, error) {
 	switch {
 	case err != nil:
@@ -62,7 +65,7 @@ func output(result host.Result, err error) (string, error) {
 	case result.Status != 0:
 		return result.Stdout, fmt.Errorf("%w %d: %s", errStatus, result.Status, strings.TrimSpace(result.Stderr))
 	case result.Truncated:
-		return "", fmt.Errorf("the answer is larger than 1 MiB")
+		return "", errors.New("the answer is larger than 1 MiB")
 	default:
 		return result.Stdout, nil
 	}
@@ -92,12 +95,9 @@ var mainClasses = []string{"kafka.Kafka", "io.confluent.support.metrics.Supporte
 
 const listProcesses = `ps -A -ww -o pid= -o args= | grep -E '[j]ava.* (kafka\.Kafka|io\.confluent\.support\.metrics\.SupportedKafka) ' || true`
 
-// FindProcess returns a node's process, or nil if the host shows none that is certainly the node's.
-// A properties path, if known, tells it from other nodes on the host; else their files' ids do.
-func (h Host) FindProcess(ctx context.Context, id cluster.NodeID, properties string) (*Process, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookLimit)
-	defer cancel()
-	listing, err := output(h.Runner.Run(ctx, h.Target, host.Command{Line: listProcesses, Unprivileged: true}))
+// Processes returns every Kafka that the host shows.
+func (h Host) Processes(ctx context.Context) ([]*Process, error) {
+	listing, err := h.lookAsLogin(ctx, listProcesses)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list processes: %w", err)
 	}
@@ -107,6 +107,16 @@ func (h Host) FindProcess(ctx context.Context, id cluster.NodeID, properties str
 			processes = append(processes, p)
 		}
 	}
+	return processes, nil
+}
+
+// FindProcess returns a node's process, or nil if the host shows none that is certainly the node's.
+// A properties path, if known, tells it from other nodes on the host; else their files' ids do.
+func (h Host) FindProcess(ctx context.Context, id cluster.NodeID, properties string) (*Process, error) {
+	processes, err := h.Processes(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if at := slices.IndexFunc(processes, func(p *Process) bool { return p.Properties == properties }); at >= 0 {
 		return processes[at], nil
 	}
@@ -114,7 +124,11 @@ func (h Host) FindProcess(ctx context.Context, id cluster.NodeID, properties str
 		return processes[0], nil
 	}
 	for _, p := range processes {
-		if values, err := h.Settings(ctx, p); err == nil && (values["node.id"] == id.String() || values["broker.id"] == id.String()) {
+		values, err := h.Settings(ctx, p)
+		if unanswered(err) {
+			return nil, err
+		}
+		if values["node.id"] == id.String() || values["broker.id"] == id.String() {
 			return p, nil
 		}
 	}
@@ -167,7 +181,7 @@ func (h Host) Installed(ctx context.Context, folders []string) (release.Version,
 	}
 	// Some of the folders need not exist, so the status says nothing.
 	listing, err := h.look(ctx, "ls -1 -- "+shellescape.QuoteCommand(folders)+" 2>/dev/null | grep '^kafka_2'")
-	if err != nil && !errors.Is(err, errStatus) {
+	if unanswered(err) {
 		return release.Version{}, err
 	}
 	return onlyVersion(strings.Fields(listing))

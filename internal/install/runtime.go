@@ -14,30 +14,38 @@ import (
 
 // Running returns the release whose jar the process has open, or zero where the host does not show it.
 // Unlike the class path, an open file tells what was behind the install link at the start.
-func (h Host) Running(ctx context.Context, p *Process) release.Version {
-	listing, _ := h.look(ctx, "ls -l /proc/"+shellescape.Quote(p.PID)+"/fd/ 2>/dev/null | grep '/kafka_2'")
+func (h Host) Running(ctx context.Context, p *Process) (release.Version, error) {
+	listing, err := h.look(ctx, "ls -l /proc/"+shellescape.Quote(p.PID)+"/fd/ 2>/dev/null | grep '/kafka_2'")
+	if unanswered(err) {
+		return release.Version{}, err
+	}
 	version, _ := onlyVersion(strings.Fields(listing))
-	return version
+	return version, nil
 }
 
 var javaVersion = regexp.MustCompile(`version "(?:1\.)?(\d+)`)
 
 // Java returns the major version of the process's Java, which need not be the login's, or zero.
-func (h Host) Java(ctx context.Context, p *Process) int {
+func (h Host) Java(ctx context.Context, p *Process) (int, error) {
 	java := p.Java
 	if exe, err := h.look(ctx, "readlink /proc/"+shellescape.Quote(p.PID)+"/exe"); err == nil {
 		java = strings.TrimSuffix(strings.TrimSpace(exe), " (deleted)")
+	} else if unanswered(err) {
+		return 0, err
 	}
 	if !path.IsAbs(java) {
-		return 0
+		return 0, nil
 	}
 	// Never through sudo: the path is the process's word.
-	banner, _ := h.lookAsLogin(ctx, shellescape.Quote(java)+" -version 2>&1")
+	banner, err := h.lookAsLogin(ctx, shellescape.Quote(java)+" -version 2>&1")
+	if unanswered(err) {
+		return 0, err
+	}
 	major := 0
 	if found := javaVersion.FindStringSubmatch(banner); found != nil {
 		major, _ = strconv.Atoi(found[1])
 	}
-	return major
+	return major, nil
 }
 
 // Root returns the folder that the process was started from, as its class path names it.

@@ -93,7 +93,11 @@ func (u *Upgrader) upgradeAdminHost(ctx context.Context, admin adminHost, a *arc
 	if err != nil {
 		return err
 	}
-	if earlier, _ := admin.LinkTarget(ctx, admin.link); earlier != "" && earlier != destination {
+	earlier, err := admin.LinkTarget(ctx, admin.link)
+	if err != nil {
+		return err
+	}
+	if earlier != "" && earlier != destination {
 		if err := admin.Remember(ctx, admin.link, earlier); err != nil {
 			return err
 		}
@@ -101,8 +105,5 @@ func (u *Upgrader) upgradeAdminHost(ctx context.Context, admin adminHost, a *arc
 	if err := admin.Point(ctx, admin.link, destination); err != nil {
 		return err
 	}
-	if installed, err := admin.Installed(ctx, install.JarFolders(admin.link)); err != nil || installed != a.Version {
-		return fmt.Errorf("%s does not lead to %s", admin.link, a.Version)
-	}
-	return nil
+	return requireJars(ctx, admin.Host, admin.link, a.Version)
 }

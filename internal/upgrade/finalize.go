@@ -148,8 +148,12 @@ func (u *Upgrader) raiseFeatures(ctx context.Context, s *Survey, raise release.L
 		return err
 	}
 	if minISR != "" {
-		if now, err := u.minISRToKeep(ctx, s); err != nil || now != minISR && now != "" {
-			return errors.Join(err, refuse("%s has changed since the check", minISRKey))
+		now, err := u.minISRToKeep(ctx, s)
+		if err != nil {
+			return err
+		}
+		if now != minISR && now != "" {
+			return refuse("%s has changed since the check", minISRKey)
 		}
 		u.changed = true
 		if err := u.Cluster.AlterCluster(ctx, cluster.Changes{minISRKey: minISR}); err != nil {

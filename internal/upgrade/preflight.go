@@ -125,7 +125,9 @@ func (u *Upgrader) checkNode(ctx context.Context, node *Node, target Target) ([]
 	}
 	java := 0
 	if node.Process != nil {
-		java = u.hostOf(node.Node).Java(ctx, node.Process)
+		if java, err = u.hostOf(node.Node).Java(ctx, node.Process); err != nil {
+			return nil, err
+		}
 	}
 	to := target.Version.Series()
 	findings := release.CheckSettings(settings, node.Series, to)

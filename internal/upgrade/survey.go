@@ -166,7 +166,10 @@ func (u *Upgrader) visit(ctx context.Context, node *Node) (err error) {
 	folders := install.JarFolders(node.Link)
 	if p := node.Process; p != nil {
 		node.Link, node.Properties = cmp.Or(node.Link, p.Root()), cmp.Or(node.Properties, p.Properties)
-		if node.Running = machine.Running(ctx, p); paths.Link == "" {
+		if node.Running, err = machine.Running(ctx, p); err != nil {
+			return err
+		}
+		if paths.Link == "" {
 			folders = p.JarFolders
 		}
 	} else if node.Link == "" {

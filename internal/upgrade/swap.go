@@ -11,6 +11,7 @@ import (
 	"kafkaops/internal/host"
 	"kafkaops/internal/install"
 	"kafkaops/internal/operation"
+	"kafkaops/internal/release"
 	"kafkaops/internal/words"
 )
 
@@ -161,8 +162,13 @@ func (u *Upgrader) unpack(ctx context.Context, machine install.Host, link string
 		}
 		u.Events.Emit(Unpacked{Host: machine.Target.Name, Folder: destination})
 	}
-	if found, err := machine.Installed(ctx, install.JarFolders(destination)); err != nil || found != a.Version {
-		return "", fmt.Errorf("%s does not hold the jars of %s", destination, a.Version)
+	return destination, requireJars(ctx, machine, destination, a.Version)
+}
+
+func requireJars(ctx context.Context, machine install.Host, root string, version release.Version) error {
+	found, err := machine.Installed(ctx, install.JarFolders(root))
+	if err == nil && found != version {
+		return fmt.Errorf("%s does not hold the jars of %s", root, version)
 	}
-	return destination, nil
+	return err
 }
