@@ -1,9 +1,11 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"kafkaops/internal/archive"
@@ -62,10 +64,7 @@ func (u *Upgrader) checkAdminHost(ctx context.Context, name string, a *archive.A
 	// It has no id, and none of one node's settings.
 	shared := host.Inventory{Flags: u.Inventory.Flags, Cluster: u.Inventory.Cluster}
 	shared.Flags.Target.Name, shared.Cluster.Target.Name = "", ""
-	template := shared.Flags.Install.Link
-	if template == "" {
-		template = shared.Cluster.Install.Link
-	}
+	template := cmp.Or(shared.Flags.Install.Link, shared.Cluster.Install.Link)
 	site, err := shared.Resolve(0, name, false)
 	if err != nil {
 		return admin, false, err
@@ -82,7 +81,11 @@ func (u *Upgrader) checkAdminHost(ctx context.Context, name string, a *archive.A
 	if _, err := admin.LinkTarget(ctx, admin.link); err != nil {
 		return admin, false, err
 	}
-	if process, _ := admin.FindProcess(ctx, 0, ""); process != nil && process.Root() == path.Clean(admin.link) {
+	processes, err := admin.Processes(ctx)
+	if err != nil {
+		return admin, false, err
+	}
+	if slices.ContainsFunc(processes, func(p *install.Process) bool { return p.Root() == path.Clean(admin.link) }) {
 		return admin, false, refuse("a Kafka node runs from %s there", admin.link).WithHint("a node's link is switched by kafka-upgrade swap")
 	}
 	return admin, false, admin.CheckWritable(ctx, admin.link)

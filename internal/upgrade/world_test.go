@@ -31,6 +31,8 @@ const (
 type world struct {
 	*sim.Cluster
 	machines map[cluster.NodeID]*machine
+	// adminProcesses is what ps shows on an admin host.
+	adminProcesses string
 
 	mu            sync.Mutex
 	finalized     release.Levels
@@ -101,7 +103,7 @@ func (w *world) Run(ctx context.Context, target host.Target, command host.Comman
 	_, _ = fmt.Sscanf(target.Name, "host-%d", &id) // an admin host has no machine
 	switch m := w.machines[id]; {
 	case strings.HasPrefix(line, "ps ") && m == nil:
-		return host.Result{}, nil
+		return host.Result{Stdout: w.adminProcesses}, nil
 	case strings.HasPrefix(line, "ps "):
 		process := fmt.Sprintf("7 java -cp %s/libs/* kafka.Kafka %s", m.link, m.properties)
 		if m.override != "" {

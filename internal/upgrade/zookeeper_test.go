@@ -235,3 +235,12 @@ func TestProtocolThatAlsoRaisesAnOldFormatWaitsForClients(t *testing.T) {
 		r.bumpFormat().skips()
 	})
 }
+
+func TestClientsLeavesALinkFromWhichSeveralNodesRun(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		m := r.machines[101]
+		r.Inventory.Flags.Install.Link = m.link
+		r.adminProcesses = strings.Repeat("7 java -cp "+m.link+"/libs/* kafka.Kafka "+m.properties+"\n", 2)
+		r.clients("2.5.7").refuses("a Kafka node runs from")
+	})
+}
