@@ -80,7 +80,7 @@ func (inv Inventory) Resolve(id cluster.NodeID, discoveredHost string, dedicated
 		s = s.over(inv.Controllers)
 	}
 	s = s.over(inv.Cluster)
-	s.Target.Name = strings.ReplaceAll(s.Target.Name, idPlaceholder, fmt.Sprint(int32(id)))
+	s.Target.Name = strings.ReplaceAll(s.Target.Name, idPlaceholder, id.String())
 	s = s.over(Settings{
 		Target:  Target{Name: discoveredHost, Executor: SSH},
 		Service: Service{Stop: DefaultStop, Start: DefaultStart},
@@ -111,7 +111,7 @@ func (n Node) Fill(command string) string {
 }
 
 func (n Node) replacer(host string) *strings.Replacer {
-	return strings.NewReplacer(idPlaceholder, fmt.Sprint(int32(n.ID)), hostPlaceholder, host)
+	return strings.NewReplacer(idPlaceholder, n.ID.String(), hostPlaceholder, host)
 }
 
 // CheckDistinct refuses two nodes that share a machine and a stop command, since stopping one would stop both.
@@ -129,6 +129,9 @@ func CheckDistinct(nodes []Node) error {
 	}
 	return nil
 }
+
+// SharesMachine reports whether two targets' commands run in one place.
+func (t Target) SharesMachine(other Target) bool { return t.machine() == other.machine() }
 
 // machine identifies where a target's commands run. Another port is another machine: that is how containers and
 // tunnels are reached.

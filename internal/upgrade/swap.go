@@ -8,7 +8,6 @@ import (
 
 	"kafkaops/internal/archive"
 	"kafkaops/internal/cluster"
-	"kafkaops/internal/host"
 	"kafkaops/internal/install"
 	"kafkaops/internal/operation"
 	"kafkaops/internal/release"
@@ -121,8 +120,7 @@ func (u *Upgrader) planUnpacking(ctx context.Context, s *Survey, p *stagePlan, a
 }
 
 func shareLink(a, b *Node) bool {
-	here := a.Site.Target.Executor == host.Local && b.Site.Target.Executor == host.Local
-	return a.Link == b.Link && (here || a.Site.Target.Name == b.Site.Target.Name && a.Site.Target.SSH.Port == b.Site.Target.SSH.Port)
+	return a.Link == b.Link && a.Site.Target.SharesMachine(b.Site.Target)
 }
 
 func onePerLink(nodes []*Node) (distinct []*Node) {

@@ -8,7 +8,7 @@ import (
 
 func TestNodesThatShareALinkUnpackOnceAndNeedAFullOutage(t *testing.T) {
 	s := &Survey{}
-	for i, name := range []string{"a", "b", "a", "b"} {
+	for i, name := range []string{"a", "b", "a", "B."} {
 		node := &Node{Link: "/opt/kafka"}
 		node.ID, node.Site.Target.Name = cluster.NodeID(i+1), name
 		s.Nodes = append(s.Nodes, node)
