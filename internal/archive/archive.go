@@ -116,7 +116,7 @@ func (a *Archive) take(header *tar.Header, links map[string]bool) error {
 		// After a name, which may itself be a link, ".." could lead anywhere.
 		parts := strings.Split(header.Linkname, "/")
 		descent := slices.IndexFunc(parts, func(part string) bool { return part != ".." && part != "." })
-		climbs := strings.Count(strings.Join(parts, "/")+"/", "../")
+		climbs := strings.Count(header.Linkname+"/", "../")
 		if path.IsAbs(header.Linkname) || descent >= 0 && slices.Contains(parts[descent:], "..") || climbs > strings.Count(inner, "/") {
 			return errLeaves
 		}

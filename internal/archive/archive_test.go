@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/sha512"
 	"errors"
 	"fmt"
@@ -132,6 +133,14 @@ func TestDownloadIsCheckedAndLeavesNothingBehind(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), phrase) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v", path, err)
 		}
+	}
+	if _, _, err := archive.Open(t.Context(), strings.Replace(server.URL, "//", "//ops:secret/@", 1), ""); err == nil || strings.Contains(err.Error(), "secret") {
+		t.Errorf("a password with a slash: %v", err)
+	}
+	interrupted, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := archive.Open(interrupted, server.URL+"/k.tgz", ""); err == nil || fault.Of(err).Kind != fault.Interrupted {
+		t.Errorf("an interruption: %v", err)
 	}
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("left %v", left)

@@ -44,7 +44,9 @@ func Open(ctx context.Context, source, sum string) (a *Archive, discard func(), 
 		}
 		file, discard = temporary.Name(), func() { _ = os.Remove(temporary.Name()) }
 		if err := errors.Join(download(ctx, source, temporary), temporary.Close()); err != nil {
-			discard()
+			if discard(); ctx.Err() != nil {
+				return nil, nil, ctx.Err()
+			}
 			return nil, nil, fault.New(fault.Unreachable, "cannot download %s: %w", Name(source), err)
 		}
 	}
@@ -61,7 +63,7 @@ func download(ctx context.Context, source string, to io.Writer) error {
 	defer watchdog.Stop()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
 	if err != nil {
-		return errors.Unwrap(err)
+		return errors.New("it is malformed") // the parser's reason may quote a password
 	}
 	// Left to itself, the client would undo a Content-Encoding and so change the checksum.
 	req.Header.Set("Accept-Encoding", "identity")
