@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -130,7 +129,10 @@ func (u *Upgrader) ensure(ctx context.Context, node *Node, wanted map[string]str
 		file = file.Set(key, lacking[key])
 	}
 	edited := Edited{node.ID, node.Properties, lacking}
-	if err := cmp.Or(u.Guard.Held(ctx), u.Guard.Record(edited)); err != nil {
+	if err := u.Guard.Held(ctx); err != nil {
+		return err
+	}
+	if err := u.Guard.Record(edited); err != nil {
 		return err
 	}
 	u.changed = true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"kafkaops/internal/archive"
 	"kafkaops/internal/cluster"
@@ -41,11 +42,9 @@ func (u *Upgrader) CheckSwap(ctx context.Context, target Target) (*Survey, error
 		return nil, err
 	}
 	for _, finding := range findings {
-		if warning := operation.Warnf("%s; %s", finding.Message, finding.Hint); !slices.Contains(u.warned, finding) {
-			if u.warned = append(u.warned, finding); finding.Hint == "" {
-				warning.Message = finding.Message
-			}
-			u.Events.Emit(warning)
+		if !slices.Contains(u.warned, finding) {
+			u.warned = append(u.warned, finding)
+			u.Events.Emit(operation.Warning{Message: strings.TrimSuffix(finding.Message+"; "+finding.Hint, "; ")})
 		}
 	}
 	return s, nil
