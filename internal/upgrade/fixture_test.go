@@ -89,7 +89,7 @@ func (r *rig) target(version string) upgrade.Target {
 	var packed bytes.Buffer
 	compressed := gzip.NewWriter(&packed)
 	entries := tar.NewWriter(compressed)
-	check(entries.WriteHeader(&tar.Header{Name: "kafka-" + version + "/libs/" + jar(version), Mode: 0o644}))
+	check(entries.WriteHeader(&tar.Header{Name: "kafka-" + version + "/" + jar(version), Mode: 0o644}))
 	check(entries.Close())
 	check(compressed.Close())
 	file := filepath.Join(r.TempDir(), "kafka.tgz")
@@ -118,6 +118,12 @@ func (r *rig) bumpFormat() stage { return r.do(r.BumpFormat) }
 
 func (r *rig) swap(version string) stage {
 	return r.do(func(ctx context.Context) (upgrade.Outcome, error) { return r.Swap(ctx, r.target(version), false) })
+}
+
+func (r *rig) swapBy(command, version string) stage {
+	return r.do(func(ctx context.Context) (upgrade.Outcome, error) {
+		return r.Swap(ctx, upgrade.Target{Version: must(release.ParseVersion(version)), Command: command}, false)
+	})
 }
 
 func (r *rig) bump() stage {

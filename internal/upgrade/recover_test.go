@@ -32,8 +32,7 @@ func TestStoredJournalStillSeesANodeThroughItsSwap(t *testing.T) {
 	zooKeeper(t, func(r *rig) {
 		m := r.machines[102]
 		dir := filepath.Dir(m.link)
-		check(os.MkdirAll(dir+"/new/libs", 0o755))
-		check(os.WriteFile(dir+"/new/libs/"+jar("2.8.2"), nil, 0o644))
+		makeRelease(dir+"/new", "2.8.2")
 		stored := string(must(os.ReadFile("testdata/version1.journal")))
 		check(os.WriteFile(dir+"/journal", []byte(strings.ReplaceAll(stored, "/opt", dir)), 0o600))
 		r.startWith(pinned)

@@ -54,15 +54,26 @@ type machine struct {
 	loaded  map[string]string
 }
 
-func jar(version string) string { return "kafka_2.13-" + version + ".jar" }
+// jar returns where a release has the broker's jar.
+func jar(version string) string {
+	if platform, is := strings.CutPrefix(version, "confluent-"); is {
+		return "share/java/kafka/kafka_2.13-" + platform + "-ccs.jar"
+	}
+	return "libs/kafka_2.13-" + version + ".jar"
+}
+
+func makeRelease(folder, version string) {
+	file := filepath.Join(folder, jar(version))
+	check(os.MkdirAll(filepath.Dir(file), 0o755))
+	check(os.WriteFile(file, nil, 0o644))
+}
 
 func newWorld(t *testing.T, spec sim.Spec, version string) *world {
 	w := &world{Cluster: sim.New(spec), machines: map[cluster.NodeID]*machine{}, finalized: release.Levels{release.MetadataVersion: 21}}
 	for _, node := range must(w.Cluster.Observe(t.Context(), cluster.Query{})).Nodes {
 		dir := t.TempDir()
 		m := &machine{link: dir + "/kafka", properties: dir + "/server.properties", java: "17.0.9"}
-		check(os.MkdirAll(dir+"/old/libs", 0o755))
-		check(os.WriteFile(dir+"/old/libs/"+jar(version), nil, 0o644))
+		makeRelease(dir+"/old", version)
 		check(os.Symlink("old", m.link))
 		if m.write("log.dirs=/data"); node.Broker {
 			m.write("log.dirs=/data\n" + minISRKey + "=2")
@@ -84,7 +95,8 @@ func (m *machine) read() string      { return string(must(os.ReadFile(m.properti
 func (m *machine) write(text string) { check(os.WriteFile(m.properties, []byte(text), 0o640)) }
 
 func (m *machine) installed() release.Version {
-	version, _ := release.FromJar(filepath.Base(must(filepath.Glob(m.link + "/libs/*"))[0]))
+	jars := slices.Concat(must(filepath.Glob(m.link+"/libs/*")), must(filepath.Glob(m.link+"/share/java/kafka/*")))
+	version, _ := release.FromJar(filepath.Base(jars[0]))
 	return version
 }
 
@@ -105,7 +117,7 @@ func (w *world) Run(ctx context.Context, target host.Target, command host.Comman
 	case strings.HasPrefix(line, "ps ") && m == nil:
 		return host.Result{Stdout: w.adminProcesses}, nil
 	case strings.HasPrefix(line, "ps "):
-		process := fmt.Sprintf("7 java -cp %s/libs/* kafka.Kafka %s", m.link, m.properties)
+		process := fmt.Sprintf("7 java -cp %s/bin/../%s/* kafka.Kafka %s", m.link, filepath.Dir(jar(m.running.String())), m.properties)
 		if m.override != "" {
 			process += " --override " + m.override
 		}

@@ -189,6 +189,22 @@ func TestNoEditPrintsTheLinesAndChangesNoFile(t *testing.T) {
 	})
 }
 
+func TestNoEditBumpsOnlyOnceEveryFileHasTheLine(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "2.8.2", func(r *rig) {
+		r.NoEdit = true
+		r.startWith(pinned)
+		raised := strings.Replace(pinned, "2.5", "2.8", 1)
+		for _, m := range r.machines {
+			if r.bump().refuses(m.properties + ": inter.broker.protocol.version=2.8"); m.read() != pinned {
+				r.Fatalf("a file became %q", m.read())
+			}
+			m.write(raised)
+		}
+		r.bump().restarts(102, 103, 101)
+		r.wantPosition(upgrade.ProtocolBumped)
+	})
+}
+
 func TestStageThatIsNotApprovedChangesNothing(t *testing.T) {
 	zooKeeper(t, func(r *rig) {
 		before := r.machines[101].read()
@@ -210,17 +226,39 @@ func TestPreflightRefusesBeforeTheFirstStop(t *testing.T) {
 	})
 }
 
-func TestFixPackNeedsNoPinAndMayComeFromACommand(t *testing.T) {
+func TestFixPackNeedsNoPin(t *testing.T) {
 	zooKeeper(t, func(r *rig) {
-		swap := func(command string) stage {
-			return r.do(func(ctx context.Context) (upgrade.Outcome, error) {
-				return r.Swap(ctx, upgrade.Target{Version: must(release.ParseVersion("2.5.7")), Command: command}, false)
-			})
-		}
-		swap("true").halts("came back on 2.5.1, not 2.5.7", 102)
-		r.rollback().refuses("no record")
 		r.swap("2.5.7").restarts(102, 103, 101)
 		r.wantRunning("2.5.7")
+	})
+}
+
+func TestSwapCommandRunsForEachNodeAndIsNotTakenAtItsWord(t *testing.T) {
+	zooKeeper(t, func(r *rig) {
+		r.startWith(pinned)
+		r.swapBy("true", "2.8.2").halts("came back on 2.5.1, not 2.8.2", 102)
+		r.swapBy("echo no such package; exit 100", "2.8.2").halts("no such package", 102)
+		r.recover()
+
+		hosts := r.TempDir()
+		for id, m := range r.machines {
+			check(os.Symlink(m.link, hosts+"/"+id.String()+"-on-host-"+id.String()))
+		}
+		r.swapBy("cd "+hosts+"/{id}-on-{host} && mv "+jar("2.5.1")+" "+jar("2.8.2"), "2.8.2").restarts(102, 103, 101)
+		r.wantRunning("2.8.2")
+		r.wantPosition(upgrade.Swapped)
+		r.rollback().refuses("after --swap-command")
+	})
+}
+
+func TestConfluentsLayoutIsSwappedAndRolledBack(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "confluent-5.5.3", func(r *rig) {
+		r.startWith(pinned)
+		r.swap("confluent-6.2.2").restarts(102, 103, 101)
+		r.wantRunning("confluent-6.2.2")
+		r.wantPosition(upgrade.Swapped)
+		r.rollback().restarts(101, 103, 102)
+		r.wantRunning("confluent-5.5.3")
 	})
 }
 
