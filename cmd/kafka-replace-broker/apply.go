@@ -211,7 +211,10 @@ func (j *job) phases(ctx context.Context, stopper replace.Stopper) (message stri
 		return "", err
 	}
 	if j.retire {
-		return fmt.Sprintf("Moved %s, and retired %s.", words.Count(r.Moved(), "partition"), origin.From), r.Retire(ctx, s, stopper)
+		if err := r.Retire(ctx, s, stopper); err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("Moved %s, and retired %s.", words.Count(r.Moved(), "partition"), origin.From), nil
 	}
 	return conclusion(s, origin, r.Moved())
 }

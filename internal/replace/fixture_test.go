@@ -39,6 +39,7 @@ type world struct {
 	files    map[string][]byte
 	rate     *replace.Rate
 	warnings []string
+	inPlace  []int
 	maxMoves int
 }
 
@@ -97,8 +98,11 @@ func (w *world) WantedRate() (replace.Rate, bool) {
 }
 
 func (w *world) Emit(event operation.Event) {
-	if warning, is := event.(operation.Warning); is {
-		w.warnings = append(w.warnings, warning.Message)
+	switch event := event.(type) {
+	case operation.Warning:
+		w.warnings = append(w.warnings, event.Message)
+	case replace.Moved:
+		w.inPlace = append(w.inPlace, event.Partitions)
 	}
 }
 

@@ -58,7 +58,7 @@ func (r *Replacer) Move(ctx context.Context) (*cluster.Snapshot, error) {
 func (r *Replacer) carryOut(ctx context.Context, f *reassign.File) error {
 	r.sent = map[cluster.PartitionID]sentMove{}
 	gauge := &gauge{replacer: r}
-	warned := map[string]bool{}
+	warned, movedBefore := map[string]bool{}, r.moved
 	err := r.watch(ctx, r.StallLimit, "the moves", func(s *cluster.Snapshot) (await.Outcome, error) {
 		pending, err := r.sort(s, f, warned)
 		if err != nil || len(pending)+len(r.sent) == 0 {
@@ -82,7 +82,11 @@ func (r *Replacer) carryOut(ctx context.Context, f *reassign.File) error {
 	if err != nil {
 		return err
 	}
-	r.Events.Emit(Moved{Partitions: len(f.Assignments)})
+	// Retire goes over the plan again after each stop, which is news only if something had to move.
+	if !r.inPlace || r.moved > movedBefore {
+		r.inPlace = true
+		r.Events.Emit(Moved{Partitions: len(f.Assignments)})
+	}
 	return r.settleLeaders(ctx, f)
 }
 

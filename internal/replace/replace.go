@@ -59,6 +59,8 @@ type Replacer struct {
 	changed bool
 	moved   int
 	sent    map[cluster.PartitionID]sentMove
+	// inPlace says that a Moved has been emitted.
+	inPlace bool
 }
 
 // Changed reports whether the cluster has been asked to change anything.

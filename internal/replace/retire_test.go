@@ -47,6 +47,9 @@ func TestRetiringMovesWhatLandsWhileTheBrokerStops(t *testing.T) {
 		w.wantReplaced()
 		w.wantSent(sim.Stop, 103)
 		w.wantSent(sim.Unregister, 103)
+		if !slices.Equal(w.inPlace, []int{6, 7}) {
+			t.Errorf("%v partitions were said to be in place, want each number once", w.inPlace)
+		}
 	})
 }
 
