@@ -115,8 +115,8 @@ func requestOf(origin reassign.Origin) string {
 
 // apply checks and carries out a plan. A checker is given if the plan was made a moment ago.
 func (j *job) apply(ctx context.Context, plan reassign.Plan, began replace.Began, checker *reassign.Checker) error {
-	if j.retire && j.phase == phaseDemote {
-		return fault.New(fault.Usage, "--retire comes after the move, which --phase demote leaves out")
+	if err := j.checkPhase(plan.Origin()); err != nil {
+		return err
 	}
 	j.use(plan, began)
 	if checker == nil {
@@ -143,7 +143,7 @@ func (j *job) apply(ctx context.Context, plan reassign.Plan, began replace.Began
 	if j.phase == phaseDemote {
 		last, checked.Move = plan.Demote, &reassign.File{}
 	}
-	if err := j.preflight(ctx, *checker, checked, checked.Move); err != nil {
+	if err := j.preflight(ctx, checker.Forward(checked), checked.Move); err != nil {
 		return err
 	}
 	question := "Go ahead?"
@@ -161,13 +161,22 @@ func (j *job) apply(ctx context.Context, plan reassign.Plan, began replace.Began
 	return j.end(ctx, result{message: message}, "apply", err)
 }
 
-// preflight checks the plan, and the rights that carrying out its moves will need.
-func (j *job) preflight(ctx context.Context, checker reassign.Checker, plan reassign.Plan, moves *reassign.File) error {
-	problems := checker.Forward
-	if moves == plan.Rollback {
-		problems = checker.Backward
+func (o *options) checkPhase(origin reassign.Origin) error {
+	switch {
+	case o.phase != phaseDemote:
+		return nil
+	case o.retire:
+		return fault.New(fault.Usage, "--retire comes after the move, which --phase demote leaves out")
+	case !origin.Demotes():
+		return fault.New(fault.Usage, "--phase demote needs a whole plan made with --from, which says whom to demote").
+			WithHint("give the plan's folder, or leave out --phase to apply one file as it is")
 	}
-	if err := problems(plan).Err(); err != nil {
+	return nil
+}
+
+// preflight refuses for a plan's problems, and checks the rights that its moves will need.
+func (j *job) preflight(ctx context.Context, problems reassign.Problems, moves *reassign.File) error {
+	if err := problems.Err(); err != nil {
 		return err
 	}
 	return j.checkRights(ctx, moves, j.rate != replace.Off && len(moves.Assignments) > 0)
@@ -198,7 +207,7 @@ func (j *job) phases(ctx context.Context, stopper replace.Stopper) (message stri
 		if err != nil {
 			return "", err
 		}
-		if j.phase == phaseDemote || origin.DemoteOnly {
+		if j.phase == phaseDemote || lastFile(r.Plan) == r.Plan.Demote {
 			if len(undemotable) > 0 {
 				return "", fault.New(fault.Failed, "%s cannot be demoted for %s: it has the only in-sync copy", origin.From, words.Count(len(undemotable), "partition")).
 					WithDetails(words.Some(cluster.PartitionNames(undemotable), 10)).WithHint("wait for a follower to catch up, or move those partitions")
@@ -222,7 +231,7 @@ func (j *job) phases(ctx context.Context, stopper replace.Stopper) (message stri
 func conclusion(s *cluster.Snapshot, origin reassign.Origin, moved int) (string, error) {
 	message := "Moved " + words.Count(moved, "partition")
 	request, err := origin.Request()
-	if err != nil || len(origin.From) == 0 || origin.Closed {
+	if err != nil || !origin.Demotes() {
 		return message + ".", err
 	}
 	if stranded := s.PartitionIDs(func(p *cluster.Partition) bool { return request.Covers(p) && reassign.Stranded(s, p) }); len(stranded) > 0 {

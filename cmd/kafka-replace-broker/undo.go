@@ -70,7 +70,7 @@ func rollbackCommand() cli.Command {
 			if err := r.Uncancellable(checker.Snapshot, r.Plan.Move); err != nil {
 				return err
 			}
-			if err := j.preflight(ctx, checker, r.Plan, r.Plan.Rollback); err != nil {
+			if err := j.preflight(ctx, checker.Backward(r.Plan), r.Plan.Rollback); err != nil {
 				return err
 			}
 			j.show(newOverview(checker, r.Plan, r.Plan.Rollback, j.began.Dir, j.rate))

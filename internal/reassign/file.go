@@ -41,6 +41,9 @@ type Origin struct {
 	DemoteOnly bool `json:"demote_only,omitempty"`
 }
 
+// Demotes reports whether the plan has a phase one. A lone file has none, nor has another tool's plan.
+func (o Origin) Demotes() bool { return len(o.From) > 0 && !o.Closed }
+
 // Assignment is one partition's wanted replicas. The first is the preferred leader.
 type Assignment struct {
 	cluster.PartitionID

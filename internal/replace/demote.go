@@ -21,7 +21,7 @@ const electionLimit = 30 * time.Second
 // that another replica could. It returns the partitions that they still have to lead.
 func (r *Replacer) Demote(ctx context.Context) (undemotable []cluster.PartitionID, err error) {
 	old := r.old()
-	if len(old) == 0 || r.Plan.Origin().Closed {
+	if !r.Plan.Origin().Demotes() {
 		return nil, nil
 	}
 	var left []cluster.PartitionID
