@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"kafkaops/internal/cli"
@@ -206,19 +205,13 @@ func (j *job) end(ctx context.Context, outcome result, subcommand string, err er
 		j.inv.MarkChanged()
 	}
 	if err = operation.Classify(err, outcome.Changed); err != nil {
-		next := j.inv.CommandLine(slices.Concat([]string{subcommand, j.began.Dir}, j.continuingFlags(subcommand))...)
+		flags := j.inv.Typed("phase", "retire", "max-moves", "stall-timeout", "disable-rack-aware", "allow-replication-factor-change")
+		next := j.inv.CommandLine(append([]string{subcommand, j.began.Dir}, flags...)...)
 		if inFlight > 0 {
-			err = fault.Of(err).WithDetails(words.Count(inFlight, "move") + " in flight will go on, under the throttle")
+			err = fault.Of(err).WithDetails(fmt.Sprintf("%s in flight will go on; the throttle is %s", words.Count(inFlight, "move"), j.replacer.Rate))
 			next += "; or stop with: " + j.inv.CommandLine("cancel", j.began.Dir)
 		}
 		err = console.ThenContinue(err, next)
 	}
 	return j.events.Finish(outcome, err)
-}
-
-func (j *job) continuingFlags(subcommand string) []string {
-	if subcommand != "apply" {
-		return nil
-	}
-	return j.inv.Typed("phase", "retire", "max-moves", "stall-timeout", "disable-rack-aware", "allow-replication-factor-change")
 }
