@@ -57,10 +57,12 @@ func (r *Replacer) Demote(ctx context.Context) (undemotable []cluster.PartitionI
 		r.Events.Emit(operation.Waiting{For: "leaders to leave " + old.String(), Detail: words.Count(len(left), "partition") + " to go"})
 		return distance.Judge(int64(len(reorders) + len(left))), r.elect(ctx, left)
 	})
-	if errors.Is(err, await.ErrStalled) {
+	switch {
+	case errors.Is(err, await.ErrStalled) && len(left) == 0:
+		return nil, fault.New(fault.Failed, "the brokers do not show the new order of the replicas")
+	case errors.Is(err, await.ErrStalled):
 		return nil, fault.New(fault.Failed, "%s still leads %s", old, words.Count(len(left), "partition")).WithDetails(some(left))
-	}
-	if err == nil {
+	case err == nil:
 		r.Events.Emit(Demoted{Brokers: old, Leading: len(undemotable)})
 	}
 	return undemotable, err

@@ -3,11 +3,13 @@ package replace_test
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"testing"
 	"time"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/reassign"
 	"kafkaops/internal/replace"
 	"kafkaops/internal/sim"
 )
@@ -153,4 +155,30 @@ func TestNothingIsAskedForWithoutTheLockOrTheJournal(t *testing.T) {
 			}
 		})
 	}
+}
+
+// keepsOrder accepts a list that only reorders, and does nothing about it.
+type keepsOrder struct{ *world }
+
+func (c keepsOrder) Reassign(ctx context.Context, lists map[cluster.PartitionID]ids) (map[cluster.PartitionID]error, error) {
+	s := c.look()
+	maps.DeleteFunc(lists, func(id cluster.PartitionID, list ids) bool {
+		return reassign.SameBrokers(s.Partition(id).Replicas, list)
+	})
+	return c.world.Reassign(ctx, lists)
+}
+
+func TestAnOrderThatNeverShowsIsNamed(t *testing.T) {
+	inWorld(t, orders, func(w *world) {
+		w.maxMoves = 6
+		w.interrupted(time.Second)
+		r := w.replacer()
+		r.Cluster = keepsOrder{w}
+		for _, a := range r.Plan.Demote.Assignments {
+			a.Replicas[0], a.Replicas[1] = a.Replicas[1], a.Replicas[0]
+		}
+		w.fails(r.Cancel(w.t.Context()), "not back in order")
+		_, err := r.Demote(w.t.Context())
+		w.fails(err, "do not show the new order")
+	})
 }

@@ -87,7 +87,7 @@ func (r *Replacer) Cancel(ctx context.Context) error {
 		return err
 	}
 	// Kafka forgets a cancelled partition's order, and could make an old broker its preferred leader again.
-	return r.watch(ctx, electionLimit, "the order to be restored", func(s *cluster.Snapshot) (await.Outcome, error) {
+	err = r.watch(ctx, electionLimit, "the order to be restored", func(s *cluster.Snapshot) (await.Outcome, error) {
 		lists := map[cluster.PartitionID]cluster.NodeIDs{}
 		for _, a := range slices.Concat(r.Plan.Move.Assignments, r.Plan.Rollback.Assignments, r.Plan.Demote.Assignments) {
 			if cancelled[a.PartitionID] && !a.Gone(s) && reassign.SameBrokers(s.Partition(a.PartitionID).Replicas, a.Replicas) {
@@ -101,6 +101,10 @@ func (r *Replacer) Cancel(ctx context.Context) error {
 		}
 		return await.Stuck, r.submit(ctx, lists)
 	})
+	if errors.Is(err, await.ErrStalled) {
+		return fault.New(fault.Failed, "the moves are cancelled, but their replicas are not back in order")
+	}
+	return err
 }
 
 func (r *Replacer) callOff(ctx context.Context, files ...*reassign.File) (map[cluster.PartitionID]bool, error) {
