@@ -104,30 +104,3 @@ func mustJSON[T *Origin | string | []string | cluster.TopicID](value T) []byte {
 	text, _ := json.Marshal(value) // none of these types can fail
 	return text
 }
-
-// Problem is one fault of a file.
-type Problem struct {
-	File string
-	Line int
-	// Partition is zero for a fault of the whole file.
-	Partition cluster.PartitionID
-	Message   string
-	Hint      string
-	// OfCluster says that the file is sound, and the cluster's state is in the way.
-	OfCluster bool
-}
-
-func (p Problem) String() string {
-	text := p.File
-	if p.Line > 0 {
-		text += ":" + strconv.Itoa(p.Line)
-	}
-	if p.Partition.Topic != "" {
-		text += ": " + p.Partition.String()
-	}
-	return text + ": " + p.Message
-}
-
-func (f *File) problem(a Assignment, format string, args ...any) Problem {
-	return Problem{File: f.Name, Line: a.Line, Partition: a.PartitionID, Message: fmt.Sprintf(format, args...)}
-}

@@ -130,6 +130,9 @@ func passing(err error) error {
 	return err
 }
 
+// unrecorded keeps a journal that cannot be written from passing for a request that may yet succeed.
+func unrecorded(err error) error { return fault.Of(err).WithKind(fault.Refused) }
+
 // submit asks for replica lists under the lock. A partition that is turned down fails the step.
 func (r *Replacer) submit(ctx context.Context, lists map[cluster.PartitionID]cluster.NodeIDs) error {
 	if len(lists) == 0 {

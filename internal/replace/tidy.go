@@ -20,9 +20,6 @@ const tidyLimit = 20 * time.Second
 // ErrRatesLeft is a clean-up that is through, but for the rates of brokers that are down.
 var ErrRatesLeft = errors.New("the earlier throttle rates cannot be restored")
 
-// unrecorded keeps a journal that cannot be written from passing for a request that may yet succeed.
-func unrecorded(err error) error { return fault.Of(err).WithKind(fault.Refused) }
-
 // inFlight returns the plan's moves that are running, forward or back.
 func (r *Replacer) inFlight(s *cluster.Snapshot) map[cluster.PartitionID]cluster.NodeIDs {
 	moves := map[cluster.PartitionID]cluster.NodeIDs{}
