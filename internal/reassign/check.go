@@ -29,11 +29,13 @@ const (
 )
 
 // State compares an assignment with the cluster.
-func (a Assignment) State(s *cluster.Snapshot) State {
-	if a.Gone(s) {
+func (a Assignment) State(s *cluster.Snapshot) State { return a.stateOf(s, s.Partition(a.PartitionID)) }
+
+// stateOf spares a caller that has the partition the search for it, which is most of the cost.
+func (a Assignment) stateOf(s *cluster.Snapshot, p *cluster.Partition) State {
+	switch {
+	case p == nil || a.recreated(s):
 		return Skipped
-	}
-	switch p := s.Partition(a.PartitionID); {
 	case p.Moving() && SameBrokers(p.Replicas.Without(p.Removing...), a.Replicas):
 		return InFlight
 	case p.Moving():
@@ -169,7 +171,7 @@ func (c Checker) feasible(f *File, a Assignment, other, old cluster.NodeIDs, can
 		problem.Hint, problem.OfCluster = hint, true
 		return problem, true
 	}
-	state := a.State(s)
+	state := a.stateOf(s, p)
 	if state == Done {
 		return Problem{}, false
 	}

@@ -32,7 +32,9 @@ func Parse(name string, text []byte) (*File, error) {
 	}
 
 	var problems Problems
-	seen := map[cluster.PartitionID]int{}
+	about := bytes.Count(text, []byte(`"replicas"`))
+	seen := make(map[cluster.PartitionID]int, about)
+	f.Assignments = slices.Grow(f.Assignments, about)
 	err := readDocument(name, text, "partitions", f.readOrigin, func(d *json.Decoder, line int) error {
 		var entry entry
 		if err := d.Decode(&entry); err != nil {

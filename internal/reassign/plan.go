@@ -171,13 +171,17 @@ func (p Plan) Newcomers(s *cluster.Snapshot, request Request) []cluster.Partitio
 	known := p.Rollback.Index()
 	return s.PartitionIDs(func(partition *cluster.Partition) bool {
 		a, has := known[partition.PartitionID]
-		return request.Covers(partition) && (!has || a.Gone(s)) && !partition.Moving() && !Stranded(s, partition)
+		return request.Covers(partition) && (!has || a.recreated(s)) && !partition.Moving() && !Stranded(s, partition)
 	})
 }
 
 // Gone reports whether the assignment's partition has been deleted, or its topic recreated.
 func (a Assignment) Gone(s *cluster.Snapshot) bool {
-	return s.Partition(a.PartitionID) == nil || a.TopicID.Differs(s.Topics[a.Topic].ID)
+	return s.Partition(a.PartitionID) == nil || a.recreated(s)
+}
+
+func (a Assignment) recreated(s *cluster.Snapshot) bool {
+	return a.TopicID.Differs(s.Topics[a.Topic].ID)
 }
 
 func (r Request) check(s *cluster.Snapshot) error {

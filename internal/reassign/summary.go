@@ -62,7 +62,7 @@ func Summarize(s *cluster.Snapshot, usage Usage, f *File) Summary {
 		if p.Moving() {
 			before = p.Replicas.Without(p.Adding...)
 		}
-		if a, planned := wanted[p.PartitionID]; planned && a.State(s) != Done && a.State(s) != Skipped {
+		if a, planned := wanted[p.PartitionID]; planned && !a.recreated(s) && a.stateOf(s, p) != Done {
 			after = a.Replicas
 			summary.Partitions++
 			for _, id := range after.Without(before...) {
