@@ -61,7 +61,7 @@ func (s *scenario) drawIncident(d dice) incident {
 	kinds := []kind{crash, crash, crash, crash, freeze, failedLogDir, stuckFollower, lostControl, staleMetadata, hiddenTopic, lateAnswers, timeouts, killed, killed, interrupted}
 	if s.job.restarts() {
 		in.moment = pick(d, anyTime, anyTime, gateLook, gateLook, gateLook, announcing, stopping, starting, anyWrite, lockCheck, electing)
-		kinds = append(kinds, laggingVoter, lostSession, lostSession, unreachableHost, diesOnStart)
+		kinds = append(kinds, laggingVoter, lostSession, lostSession, unreachableHost, diesOnStart, foreignMove, raisedMinISR)
 	} else {
 		in.moment = pick(d, anyTime, anyTime, anyLook, anyWrite, lockCheck, reassigning, electing, gateLook, lastMove)
 		kinds = append(kinds, staleMetadata, lostReplies, lostSession)

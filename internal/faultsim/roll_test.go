@@ -39,6 +39,7 @@ type rollTask struct{ *world }
 
 func (t rollTask) run(ctx context.Context) error {
 	r := &roll.Roller{Cluster: t, Hosts: t, Events: t, Guard: t, Policy: t.policy, Checks: t.rollChecks(), Parallel: t.parallel}
+	r.Select.Exclude = t.excluded
 	history := must(roll.Fold(t.Journal()))
 	if r.Continue(history); len(history.Open()) > 0 {
 		if err := r.Recover(ctx); err != nil {
@@ -54,7 +55,7 @@ func (t rollTask) run(ctx context.Context) error {
 
 func (t rollTask) undone() error {
 	// A broker that holds nothing and is down at the start is not known to the cluster.
-	if missed := t.nodes.Without(t.Sent(sim.Start)...).Without(t.victims...); len(missed) > 0 {
+	if missed := t.nodes.Without(t.Sent(sim.Start)...).Without(t.victims...).Without(t.excluded...); len(missed) > 0 {
 		return fmt.Errorf("%s was never restarted", missed)
 	}
 	if down := t.Down(); len(down) > 0 {

@@ -10,21 +10,10 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"kafkaops/internal/gate"
 )
 
 // expiry is roll's own rule, that a verdict lasts five seconds.
 const expiry = "verdict-expiry"
-
-// backed lists the rules that the invariant cannot depend on, and why. Every other rule must be missed.
-var backed = map[gate.Rule]string{
-	gate.NodeUnhealthy:  "the stop is still played out on each partition and on the quorum",
-	gate.OutOfSync:      "the stop is still played out on each partition",
-	gate.Reassigning:    "only in-sync copies count, whether or not they are moving",
-	gate.NeverWritable:  "no-spare-replica and only-copy refuse the same stops",
-	gate.FurtherDegrade: "it refuses only stops that leave min ISR",
-}
 
 // TestEachRuleIsMissed runs the seeds on a gate that never refuses for one rule.
 func TestEachRuleIsMissed(t *testing.T) {
@@ -33,26 +22,20 @@ func TestEachRuleIsMissed(t *testing.T) {
 	for _, found := range regexp.MustCompile(`Rule = "(.+)"`).FindAllStringSubmatch(string(must(os.ReadFile("../gate/risk.go"))), -1) {
 		rules = append(rules, found[1])
 	}
-	if len(rules) <= len(backed)+1 {
+	if len(rules) == 1 {
 		t.Fatalf("found only the rules %v", rules)
 	}
 	unsafe := regexp.MustCompile(`seed \d+ is unsafe.*`)
 	for _, rule := range rules {
 		t.Run(rule, func(t *testing.T) {
-			reason, isBacked := backed[gate.Rule(rule)]
 			run := exec.CommandContext(t.Context(), binary, "-test.run=TestSeeds", "-seeds=10000")
-			if run.Env = append(os.Environ(), "CUT_RULE="+rule); isBacked {
-				run.Args = append(run.Args, "-seeds=500")
+			run.Env = append(os.Environ(), "CUT_RULE="+rule)
+			output, _ := run.CombinedOutput() // its failure is the point
+			harm := unsafe.Find(output)
+			if harm == nil {
+				t.Fatalf("no seed is unsafe without it:\n%s", output)
 			}
-			output, err := run.CombinedOutput()
-			switch harm := unsafe.Find(output); {
-			case isBacked && err != nil:
-				t.Errorf("it should not be missed, as %s:\n%s", reason, output)
-			case !isBacked && harm == nil:
-				t.Errorf("no seed is unsafe without it:\n%s", output)
-			default:
-				t.Log(string(harm) + reason)
-			}
+			t.Logf("%s", harm)
 		})
 	}
 }

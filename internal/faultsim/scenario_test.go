@@ -28,8 +28,9 @@ var jobs = []job{serialRoll, serialRoll, parallelRoll, parallelRoll, replacement
 func (j job) restarts() bool { return j == serialRoll || j == parallelRoll || j == upgrading }
 
 const (
-	firstBroker cluster.NodeID = 101
-	mostBrokers int            = 300
+	firstBroker  cluster.NodeID = 101
+	mostBrokers  int            = 300
+	mostReplicas int            = 3
 	// fragile is a topic that no restart can spare.
 	fragile string = "fragile"
 )
@@ -42,6 +43,8 @@ type scenario struct {
 	policy   gate.Policy
 	parallel int
 	checks   int
+	// excluded is a damaged node that the operator leaves out of a roll.
+	excluded cluster.NodeIDs
 	// refused says that the gate must never let the job end.
 	refused bool
 	// old is the broker to replace, and regret is how long its moves run before they are called off.
@@ -62,8 +65,8 @@ func (s scenario) mode() cluster.Mode {
 }
 
 func (s scenario) String() string {
-	return fmt.Sprintf("%s on %d brokers, %d controllers and %d combined; degraded allowed: %t; topics %+v",
-		s.job, s.spec.Brokers, s.spec.Controllers, s.spec.Combined, s.policy.AllowDegraded, s.spec.Topics)
+	return fmt.Sprintf("%s on %d brokers, %d controllers and %d combined; degraded allowed: %t; excluded: %s; topics %+v",
+		s.job, s.spec.Brokers, s.spec.Controllers, s.spec.Combined, s.policy.AllowDegraded, s.excluded, s.spec.Topics)
 }
 
 type dice struct{ *rand.Rand }
@@ -92,6 +95,9 @@ func draw(seed int) scenario {
 	}
 	if (s.policy.AllowDegraded || !s.job.restarts()) && !d.oneIn(3) {
 		s.damage = append(s.damage, s.drawTrouble(d, crash, crash, stuckFollower, laggingVoter, failedLogDir))
+		if (s.job == serialRoll || s.job == parallelRoll) && d.oneIn(2) {
+			s.excluded = cluster.NodeIDs{s.damage[0].node}
+		}
 	}
 	for range d.between(1, 6) {
 		s.incidents = append(s.incidents, s.drawIncident(d))
@@ -127,7 +133,7 @@ func (s *scenario) drawCluster(d dice, seed int) {
 		s.spec.Combined = pick(d, 1, 3, 3)
 	}
 	// With few partitions, some brokers hold none and others share none.
-	s.spec.Topics = []sim.Topic{{Name: "orders", Partitions: pick(d, brokers, brokers, 2), Replicas: 3, MinISR: pick(d, 2, 2, 1), Bytes: 1 << 20}}
+	s.spec.Topics = []sim.Topic{{Name: "orders", Partitions: pick(d, brokers, brokers, 2), Replicas: mostReplicas, MinISR: pick(d, 2, 2, 1), Bytes: 1 << 20}}
 	if d.oneIn(2) {
 		s.spec.Topics = append(s.spec.Topics, sim.Topic{Name: "logs", Partitions: d.between(1, brokers), Replicas: 2, MinISR: 1, Bytes: 1 << 19})
 	}

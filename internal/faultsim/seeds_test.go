@@ -42,7 +42,7 @@ func play(t *testing.T, s scenario) (o outcome) {
 		if o.err == nil {
 			o.err = task.undone()
 		}
-		o.harms, o.story, o.struck = w.Harms(), w.story(), w.struck
+		o.harms, o.story, o.struck = append(w.Harms(), w.unaskedGambles()...), w.story(), w.struck
 	})
 	return o
 }

@@ -2,6 +2,7 @@ package faultsim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kafkaops/internal/cluster"
@@ -25,11 +26,13 @@ const (
 	lostReplies     kind = "lost replies"
 	lostSession     kind = "lost SSH session"
 	unreachableHost kind = "unreachable host"
+	foreignMove     kind = "somebody else's reassignment"
+	raisedMinISR    kind = "min ISR raised above the replicas"
 	killed          kind = "kill -9 of the tool"
 	interrupted     kind = "Ctrl-C"
 )
 
-const kindCount = 16
+const kindCount = 18
 
 // trouble is one fault. Each kind uses the fields that it needs.
 type trouble struct {
@@ -90,6 +93,19 @@ func (w *world) strike(t trouble) (heal func()) {
 	case lostReplies:
 		w.losesReplies.Store(true)
 		return func() { w.losesReplies.Store(false) }
+	case foreignMove:
+		// The first partition of every topic is on the first brokers, so the last one holds none of it.
+		p, to := cluster.PartitionID{Topic: t.topic}, w.nodes[len(w.nodes)-1]
+		if w.spec.Brokers <= mostReplicas {
+			return func() {}
+		}
+		w.DropStalledMove(p, to)
+		w.StallMove(p, to)
+		return func() { w.DropStalledMove(p, to) }
+	case raisedMinISR:
+		topic := w.spec.Topics[slices.IndexFunc(w.spec.Topics, func(topic sim.Topic) bool { return topic.Name == t.topic })]
+		w.SetMinISR(topic.Name, topic.Replicas+1)
+		return func() { w.SetMinISR(topic.Name, topic.MinISR) }
 	case killed, interrupted:
 		w.dead = w.dead || t.kind == killed
 		w.interrupt()

@@ -183,6 +183,16 @@ func (w *world) Emit(event operation.Event) {
 	}
 }
 
+// unaskedGambles describes each restart on a frail cluster that the operator's flags did not allow.
+func (w *world) unaskedGambles() (found []string) {
+	for _, gamble := range w.Gambles() {
+		if w.job.restarts() && (!w.policy.AllowDegraded || gamble.Frailty == sim.LastMargin) {
+			found = append(found, fmt.Sprintf("%s was stopped although %s", gamble.Node, gamble.Frailty))
+		}
+	}
+	return found
+}
+
 func (w *world) notef(format string, args ...any) {
 	w.notes = append(w.notes, note{time.Now(), fmt.Sprintf(format, args...)})
 }

@@ -18,6 +18,7 @@ const stopWindow = 5 * time.Second
 // standing is the truth about a partition at one moment.
 type standing struct {
 	leader cluster.NodeID
+	minISR int
 	// holders are in sync. The ghosts are in the ISR as well, but are dead or on their way out.
 	holders, ghosts cluster.NodeIDs
 }
@@ -50,7 +51,7 @@ func (c *Cluster) rememberLook() {
 
 // standing reuses the lists of an earlier one.
 func (c *Cluster) standing(p *partition, earlier standing) standing {
-	s := standing{p.leader, earlier.holders[:0], earlier.ghosts[:0]}
+	s := standing{p.leader, p.topic.MinISR, earlier.holders[:0], earlier.ghosts[:0]}
 	for _, id := range p.isr {
 		if n := c.byID[id]; n.serves() && !n.lostDir[p] && !n.stopAsked {
 			s.holders = append(s.holders, id)
@@ -72,24 +73,24 @@ func (c *Cluster) control() control {
 }
 
 // loss says where a partition is left without these replicas, or "" if it can spare them.
-func (s standing) loss(minISR int, lost ...cluster.NodeID) string {
+func (s standing) loss(lost ...cluster.NodeID) string {
 	switch left := len(s.holders.Without(lost...)); {
 	case left == len(s.holders):
 		return ""
 	case left == 0:
 		return "offline"
-	case left < minISR:
+	case left < s.minISR:
 		return "under min ISR"
 	default:
 		return ""
 	}
 }
 
-func (s standing) lossByStop(minISR int, id cluster.NodeID, ctl control) string {
+func (s standing) lossByStop(id cluster.NodeID, ctl control) string {
 	if s.leader == id && s.holders.Has(id) && !ctl.possible {
 		return "offline, with no controller to move its leader"
 	}
-	return s.loss(minISR, id)
+	return s.loss(id)
 }
 
 func (ctl control) lostByStop(id cluster.NodeID, voters int) bool {
@@ -101,8 +102,8 @@ func (ctl control) lostByStop(id cluster.NodeID, voters int) bool {
 func (c *Cluster) auditStop(n *node) {
 	unchecked, now := c.now.Sub(c.lookedAt) > stopWindow, c.control()
 	for _, p := range n.hosted {
-		loss := c.standing(p, standing{}).lossByStop(p.topic.MinISR, n.id, now)
-		if loss != "" && !p.topic.Expendable && (unchecked || p.atLook.lossByStop(p.topic.MinISR, n.id, c.controlAtLook) != "") {
+		loss := c.standing(p, standing{}).lossByStop(n.id, now)
+		if loss != "" && !p.topic.Expendable && (unchecked || p.atLook.lossByStop(n.id, c.controlAtLook) != "") {
 			c.harm("stopping %s took %s %s", n.id, p.id, loss)
 		}
 		p.atLook.holders = p.atLook.holders.Without(n.id)
@@ -120,8 +121,8 @@ func (c *Cluster) auditStart(n *node) {
 }
 
 func (c *Cluster) auditCancel(p *partition) {
-	loss := c.standing(p, standing{}).loss(p.topic.MinISR, p.adding...)
-	if loss != "" && p.atLook.loss(p.topic.MinISR, p.adding...) != "" {
+	loss := c.standing(p, standing{}).loss(p.adding...)
+	if loss != "" && p.atLook.loss(p.adding...) != "" {
 		c.harm("cancelling its move took %s %s", p.id, loss)
 	}
 }

@@ -112,6 +112,25 @@ func (c *Cluster) AddPartition(topic string, minISR int, replicas ...cluster.Nod
 	})
 }
 
+// SetMinISR changes a topic's min ISR, as somebody else would.
+func (c *Cluster) SetMinISR(topic string, minISR int) {
+	c.change(func() {
+		for _, p := range c.partitions {
+			if p.id.Topic == topic {
+				p.topic.MinISR = minISR
+			}
+		}
+	})
+}
+
+// DropStalledMove undoes StallMove.
+func (c *Cluster) DropStalledMove(id cluster.PartitionID, to cluster.NodeID) {
+	c.change(func() {
+		p := c.partition(id)
+		p.replicas, p.adding = p.replicas.Without(to), p.adding.Without(to)
+	})
+}
+
 // StallMove shows a reassignment that adds a replica to a partition and never ends.
 func (c *Cluster) StallMove(id cluster.PartitionID, to cluster.NodeID) {
 	c.change(func() {

@@ -110,6 +110,7 @@ func (c *Cluster) execute(n *node, op Op, line string) host.Result {
 		c.record(op, n.id)
 		if !n.faults.StopDoesNothing {
 			c.auditStop(n)
+			c.noteGambles(n)
 			c.stop(n)
 			c.govern()
 		}

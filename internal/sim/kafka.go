@@ -28,6 +28,9 @@ func (c *Cluster) Observe(ctx context.Context, query cluster.Query) (*cluster.Sn
 	s, view, reachable := c.snapshot(query), c.view, c.anyBrokerAnswers(nil)
 	if reachable && !view.TimesOut {
 		c.rememberLook()
+		if query.ForStop {
+			c.rememberFrailties()
+		}
 	}
 	unlock()
 

@@ -56,6 +56,8 @@ type Cluster struct {
 
 	lookedAt      time.Time
 	controlAtLook control
+	frail         frailties
+	gambles       []Gamble
 }
 
 type appointment struct {
