@@ -20,6 +20,12 @@ func showLatency(latency time.Duration) string {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
+// showSize has no space in it, so that awk finds every column.
+func showSize(bytes int64) string {
+	value, prefix := humanize.ComputeSI(float64(bytes))
+	return humanize.FtoaWithDigits(value, 1) + prefix + "B"
+}
+
 func (n nodeReport) state() string {
 	switch {
 	case n.Slow:
@@ -35,8 +41,7 @@ func (n nodeReport) state() string {
 
 func (r brokersResult) printText(streams textStreams) {
 	printFindings(streams.aside, r.findings)
-	// A size has a space in it, so it comes last, where awk still finds the other columns.
-	table := streams.main.Table("ID", "ROLES", "HOST", "RACK", "VERSION", "STATE", "LEADERS", "REPLICAS", "LATENCY", "QUORUM", "DISK-USED", "DATA")
+	table := streams.main.Table("ID", "ROLES", "HOST", "RACK", "VERSION", "STATE", "LEADERS", "REPLICAS", "DATA", "DISK-USED", "LATENCY", "QUORUM")
 	for _, n := range r.nodes {
 		var version, leaders, replicas, data, used, latency string
 		if !n.Series.IsZero() {
@@ -46,7 +51,7 @@ func (r brokersResult) printText(streams textStreams) {
 			leaders, replicas = strconv.Itoa(n.leaders), strconv.Itoa(n.replicas)
 		}
 		if n.Disk != nil {
-			data = humanize.Bytes(uint64(n.dataBytes()))
+			data = showSize(n.dataBytes())
 		}
 		if n.knowsSpace() {
 			used = fmt.Sprintf("%d%%", 100-100*n.Disk.Free/n.Disk.Total)
@@ -58,7 +63,7 @@ func (r brokersResult) printText(streams textStreams) {
 		if n.state() == "up" {
 			color = render.Plain
 		}
-		table.ColorRow(color, n.ID.String(), n.RoleText(), n.Host, n.Rack, version, n.state(), leaders, replicas, latency, r.quorumPlace(n), used, data)
+		table.ColorRow(color, n.ID.String(), n.RoleText(), n.Host, n.Rack, version, n.state(), leaders, replicas, data, used, latency, r.quorumPlace(n))
 	}
 	table.Print()
 }
