@@ -109,7 +109,7 @@ func (s Selection) resolve(f *file, name string) (Cluster, error) {
 	section := f.Clusters[name]
 	options, err := s.kafkaOptions(f, name)
 	if err != nil {
-		return Cluster{}, err
+		return Cluster{Name: name}, err
 	}
 	resolved := Cluster{
 		Name:           name,
