@@ -13,12 +13,16 @@ func demoUpgrade(ctx context.Context, args []string) error {
 	return withTour(ctx, args, lab.Spec{Version: oldRelease, Upgradable: true}, tour.upgrade)
 }
 
-func (t tour) upgrade(ctx context.Context) error {
-	release, err := lab.Fetch(ctx, newRelease)
+func tarballOf(ctx context.Context, version string) (string, error) {
+	release, err := lab.Fetch(ctx, version)
 	if err != nil {
-		return err
+		return "", err
 	}
-	archive, err := release.Tarball()
+	return release.Tarball()
+}
+
+func (t tour) upgrade(ctx context.Context) error {
+	archive, err := tarballOf(ctx, newRelease)
 	if err != nil {
 		return err
 	}
