@@ -40,6 +40,18 @@ const (
 // ErrUnavailable is a lock that the cluster cannot serve now, which says nothing of who holds it.
 var ErrUnavailable = errors.New("the cluster cannot serve the lock")
 
+// unavailable rewords the answers that every restart of the coordinator brings, as Kafka's own read like a fault.
+func unavailable(cause error) error {
+	switch {
+	case errors.Is(cause, kerr.NotCoordinator) || errors.Is(cause, kerr.CoordinatorLoadInProgress):
+		return fmt.Errorf("%w: it is moving to another broker", ErrUnavailable)
+	case errors.Is(cause, kerr.CoordinatorNotAvailable):
+		return fmt.Errorf("%w: its group has no working coordinator", ErrUnavailable)
+	default:
+		return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+	}
+}
+
 // Cluster finds the group's coordinator.
 type Cluster interface {
 	Coordinator(ctx context.Context, group string) (kmsg.Requestor, error)
@@ -88,7 +100,7 @@ func Acquire(ctx context.Context, cluster Cluster, me Holder) (*Lock, error) {
 	case errors.Is(err, await.ErrStalled) && errors.Is(cause, kerr.InconsistentGroupProtocol):
 		return nil, Holder{}.Refusal()
 	case errors.Is(err, await.ErrStalled):
-		return nil, fault.New(fault.Refused, "%w: %w", ErrUnavailable, cause).
+		return nil, fault.New(fault.Refused, "%w", unavailable(cause)).
 			WithHint("it needs a writable partition of __consumer_offsets; if you know that nobody else is at work, give --no-lock")
 	case err != nil:
 		if cause == nil {
@@ -231,7 +243,7 @@ func (l *Lock) Held(ctx context.Context) error {
 			WithHint("that happens when this host sleeps or is cut off for %s", sessionTimeout)
 		return l.lost
 	default:
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return unavailable(err)
 	}
 }
 

@@ -151,6 +151,19 @@ func TestShortOutagePassesAndALongOneLosesTheLock(t *testing.T) {
 	})
 }
 
+func TestACoordinatorsRestartIsToldInPlainWords(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &coordinator{}
+		held := acquire(t, c, ann)
+		for _, answer := range []*kerr.Error{kerr.NotCoordinator, kerr.CoordinatorLoadInProgress, kerr.CoordinatorNotAvailable} {
+			c.fail(answer)
+			if err := held.Held(t.Context()); !errors.Is(err, lock.ErrUnavailable) || strings.Contains(err.Error(), answer.Message) {
+				t.Errorf("error = %v", err)
+			}
+		}
+	})
+}
+
 func TestLockThatCannotBeStoredIsUnavailableAndLeftFree(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &coordinator{syncFailure: kerr.CoordinatorNotAvailable}
