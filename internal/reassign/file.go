@@ -66,13 +66,10 @@ func (f *File) Index() map[cluster.PartitionID]Assignment {
 
 // Put adds assignments in place of any for the same partitions, and sorts the file.
 func (f *File) Put(assignments ...Assignment) {
-	added := (&File{Assignments: assignments}).Index()
-	f.Assignments = slices.DeleteFunc(f.Assignments, func(a Assignment) bool {
-		_, replaced := added[a.PartitionID]
-		return replaced
-	})
-	f.Assignments = append(f.Assignments, assignments...)
-	slices.SortFunc(f.Assignments, func(a, b Assignment) int { return a.Compare(b.PartitionID) })
+	// The sort is stable, so of two for one partition the new one comes first, and is kept.
+	f.Assignments = slices.Concat(assignments, f.Assignments)
+	slices.SortStableFunc(f.Assignments, func(a, b Assignment) int { return a.Compare(b.PartitionID) })
+	f.Assignments = slices.CompactFunc(f.Assignments, func(a, b Assignment) bool { return a.PartitionID == b.PartitionID })
 }
 
 // Format returns strict JSON with one partition a line, so that an editor and diff can work on it.
