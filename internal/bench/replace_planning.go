@@ -65,7 +65,9 @@ func madeUpCluster(partitions int) (*cluster.Snapshot, reassign.Usage) {
 	broker := func(i int) cluster.NodeID { return cluster.NodeID(101 + i%brokers) }
 	for i := range brokers {
 		s.Nodes = append(s.Nodes, cluster.Node{ID: broker(i), Rack: strconv.Itoa(i % 3), Broker: true, Listed: true, Answers: true})
-		usage.Disks[broker(i)] = cluster.Disk{Sizes: cluster.Sizes{}, Folders: map[cluster.PartitionID]string{}, Free: 1 << 50, Total: 1 << 50}
+		disk := cluster.NewDisk(partitions * 3 / brokers)
+		disk.Free, disk.Total = 1<<50, 1<<50
+		usage.Disks[broker(i)] = disk
 	}
 	for i := range partitions {
 		topic := i / perTopic

@@ -159,5 +159,10 @@ type Disk struct {
 	Free, Total int64
 }
 
+// NewDisk returns an empty disk of unknown space. Growing its maps would cost as much as filling them.
+func NewDisk(partitions int) Disk {
+	return Disk{Sizes: make(Sizes, partitions), Folders: make(map[PartitionID]string, partitions), Free: UnknownSpace, Total: UnknownSpace}
+}
+
 // UnknownSpace is what releases before 3.3 say about their volumes.
 const UnknownSpace int64 = -1

@@ -36,7 +36,13 @@ func describeLogDirs(ctx context.Context, to line, partitions []cluster.Partitio
 		// Every broker has a folder. This is how releases before 3.2 say no.
 		return logDirs{}, kerr.ClusterAuthorizationFailed
 	}
-	dirs := logDirs{Disk: cluster.Disk{Sizes: cluster.Sizes{}, Folders: map[cluster.PartitionID]string{}, Free: cluster.UnknownSpace, Total: cluster.UnknownSpace}}
+	copies := 0
+	for _, dir := range resp.Dirs {
+		for _, topic := range dir.Topics {
+			copies += len(topic.Partitions)
+		}
+	}
+	dirs := logDirs{Disk: cluster.NewDisk(copies)}
 	var volumes []kmsg.DescribeLogDirsResponseDir
 	for _, dir := range resp.Dirs {
 		if dir.ErrorCode != 0 {

@@ -83,11 +83,11 @@ func (c Checker) Forward(p Plan) Problems {
 	for _, f := range []*File{p.Demote, p.Move} {
 		for _, a := range f.Assignments {
 			was, known := original[a.PartitionID]
+			partition := c.Snapshot.Partition(a.PartitionID)
 			// One that the rollback lacks, under a topic id that the cluster still has, is a slip in an edit.
-			if known && was.Gone(c.Snapshot) || !known && a.TopicID != (cluster.TopicID{}) && !existing[a.TopicID] && a.Gone(c.Snapshot) {
+			if known && was.stateOf(c.Snapshot, partition) == Skipped || !known && a.TopicID != (cluster.TopicID{}) && !existing[a.TopicID] && a.Gone(c.Snapshot) {
 				continue // deleted since the plan was made
 			}
-			partition := c.Snapshot.Partition(a.PartitionID)
 			if partition == nil {
 				problems = append(problems, f.problem(a, "the cluster has no such partition"))
 				continue
@@ -99,9 +99,9 @@ func (c Checker) Forward(p Plan) Problems {
 			if !known {
 				was.Replicas = partition.Replicas.Without(partition.Adding...)
 			}
-			problem, found := c.shape(f, a, was.Replicas, f == p.Demote)
+			problem, found := c.shape(f, a, partition, was.Replicas, f == p.Demote)
 			if !found && f == p.Move {
-				problem, found = c.feasible(f, a, was.Replicas, old, false)
+				problem, found = c.feasible(f, a, partition, was.Replicas, old, false)
 			}
 			if found {
 				problems = append(problems, problem)
@@ -119,12 +119,13 @@ func (c Checker) Backward(p Plan) Problems {
 	moves := p.Move.Index()
 	var problems Problems
 	for _, a := range p.Rollback.Assignments {
-		if a.Gone(c.Snapshot) {
+		partition := c.Snapshot.Partition(a.PartitionID)
+		if a.stateOf(c.Snapshot, partition) == Skipped {
 			continue
 		}
 		move, planned := moves[a.PartitionID]
-		cancelled := planned && move.State(c.Snapshot) == InFlight
-		if problem, found := c.feasible(p.Rollback, a, move.Replicas, p.Origin().From, cancelled); found {
+		cancelled := planned && move.stateOf(c.Snapshot, partition) == InFlight
+		if problem, found := c.feasible(p.Rollback, a, partition, move.Replicas, p.Origin().From, cancelled); found {
 			problems = append(problems, problem)
 		}
 	}
@@ -132,7 +133,7 @@ func (c Checker) Backward(p Plan) Problems {
 }
 
 // shape checks an assignment against the list that it replaces.
-func (c Checker) shape(f *File, a Assignment, was cluster.NodeIDs, reorderOnly bool) (problem Problem, found bool) {
+func (c Checker) shape(f *File, a Assignment, p *cluster.Partition, was cluster.NodeIDs, reorderOnly bool) (problem Problem, found bool) {
 	fail := func(hint, format string, args ...any) (Problem, bool) {
 		problem := f.problem(a, format, args...)
 		problem.Hint = hint
@@ -149,7 +150,7 @@ func (c Checker) shape(f *File, a Assignment, was cluster.NodeIDs, reorderOnly b
 		return fail("moves belong in "+MoveFile, "%s is not a reordering of %s", a.Replicas, was)
 	case len(a.Replicas) != len(was) && !c.Leave.ChangeReplicaCount:
 		return fail("if that is meant, give --allow-replication-factor-change", "it would go from %d replicas to %d", len(was), len(a.Replicas))
-	case len(a.Replicas) < min(len(was), c.Snapshot.Partition(a.PartitionID).MinISR):
+	case len(a.Replicas) < min(len(was), p.MinISR):
 		return fail("lower min.insync.replicas first", "it would have fewer replicas than its min ISR")
 	case after < min(before, len(a.Replicas)) && !c.Leave.BreakRacks:
 		return fail("if that is meant, give --disable-rack-aware", "it would be in %d racks, where it is in %d now", after, before)
@@ -164,8 +165,8 @@ func (c Checker) shape(f *File, a Assignment, was cluster.NodeIDs, reorderOnly b
 
 // feasible checks that the cluster can get from where it is to an assignment. The other list is
 // where the plan began or ends; the old brokers are not asked, so only their listing counts.
-func (c Checker) feasible(f *File, a Assignment, other, old cluster.NodeIDs, cancelled bool) (problem Problem, found bool) {
-	s, p := c.Snapshot, c.Snapshot.Partition(a.PartitionID)
+func (c Checker) feasible(f *File, a Assignment, p *cluster.Partition, other, old cluster.NodeIDs, cancelled bool) (problem Problem, found bool) {
+	s := c.Snapshot
 	fail := func(hint, format string, args ...any) (Problem, bool) {
 		problem := f.problem(a, format, args...)
 		problem.Hint, problem.OfCluster = hint, true

@@ -35,12 +35,14 @@ func newPlacer(s *cluster.Snapshot, usage Usage, request Request) *placer {
 		}
 	}
 	var total int64
+	sizes := make([]int64, len(s.Partitions))
 	for i := range s.Partitions {
-		total += pl.size(s.Partitions[i].PartitionID)
+		sizes[i] = pl.size(s.Partitions[i].PartitionID)
+		total += sizes[i]
 	}
 	pl.perReplica = 1 + total/int64(max(1, len(s.Partitions)))
 	for i := range s.Partitions {
-		pl.charge(s.Partitions[i].PartitionID, s.Partitions[i].Replicas)
+		pl.charge(sizes[i], s.Partitions[i].Replicas)
 	}
 	return pl
 }
@@ -48,11 +50,10 @@ func newPlacer(s *cluster.Snapshot, usage Usage, request Request) *placer {
 // size is in whole MiB, so that a trickle of writes does not give a different plan each time.
 func (pl *placer) size(id cluster.PartitionID) int64 { return pl.sizes[id] >> 20 }
 
-func (pl *placer) charge(id cluster.PartitionID, brokers cluster.NodeIDs) {
-	weight := pl.size(id) + pl.perReplica
+func (pl *placer) charge(size int64, brokers cluster.NodeIDs) {
 	for _, broker := range brokers {
 		if c := pl.byID[broker]; c != nil {
-			c.load += weight
+			c.load += size + pl.perReplica
 		}
 	}
 }
@@ -76,7 +77,7 @@ func (pl *placer) place(partitions []*cluster.Partition, demoted []cluster.NodeI
 			return nil, nil, err
 		}
 		added := lists[i].Without(p.Replicas...)
-		pl.charge(p.PartitionID, added)
+		pl.charge(sizes[i], added)
 		if slices.ContainsFunc(added, func(id cluster.NodeID) bool { return !pl.byID[id].named }) {
 			diverted = append(diverted, p.PartitionID)
 		}
