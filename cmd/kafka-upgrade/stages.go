@@ -84,6 +84,7 @@ func run(ctx context.Context, j *job) error {
 	}
 	stages = append(stages, swap)
 	if j.finalize {
+		j.upgrader.FormatFollows = j.clientsUpgraded
 		stages = append(stages, bumpProtocol)
 		if j.target.Archive != nil && len(j.admins()) > 0 {
 			stages = append(stages, clients)

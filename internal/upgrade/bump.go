@@ -84,6 +84,9 @@ func (u *Upgrader) raise(ctx context.Context, stage Stage, behind []*Node, key s
 		p.Settings[node.ID] = map[string]string{key: to.String()}
 		// The other pin stays, or this restart would take the other one-way step too.
 		for other, now := range node.pinnables() {
+			if other == release.FormatKey && u.NoEdit && u.FormatFollows {
+				continue // the files' owner may set both lines at once
+			}
 			if other != key && now.Pinned && to.Before(release.FormatIgnored) {
 				p.Settings[node.ID][other] = now.Text
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/gate"
@@ -43,7 +44,7 @@ func (n *Node) pinnables() map[string]Pinnable {
 var raisedBy = map[string]Stage{release.ProtocolKey: BumpProtocol, release.FormatKey: BumpFormat}
 
 // filePins is pins, except where the file already has a value. It refuses one above what the broker runs with.
-func (u *Upgrader) filePins(ctx context.Context, nodes []*Node) (map[cluster.NodeID]map[string]string, error) {
+func (u *Upgrader) filePins(ctx context.Context, nodes []*Node, fixPack bool) (map[cluster.NodeID]map[string]string, error) {
 	all := map[cluster.NodeID]map[string]string{}
 	for _, node := range nodes {
 		all[node.ID] = pins(node)
@@ -54,6 +55,12 @@ func (u *Upgrader) filePins(ctx context.Context, nodes []*Node) (map[cluster.Nod
 			return err
 		}
 		for _, key := range slices.Sorted(maps.Keys(all[node.ID])) {
+			// Within a series, only what a pin holds back can rise. What a config provider gives cannot be read.
+			now := node.pinnables()[key]
+			if heldBack := now.Pinned && now.Before(node.Series); fixPack && (!heldBack || strings.Contains(settings[key], "${")) {
+				delete(all[node.ID], key)
+				continue
+			}
 			if settings[key] == "" {
 				continue
 			}
@@ -61,7 +68,7 @@ func (u *Upgrader) filePins(ctx context.Context, nodes []*Node) (map[cluster.Nod
 			if err != nil {
 				return refuse("%s in %s: %w", key, node.Properties, err)
 			}
-			if now := node.pinnables()[key]; now.Before(inFile) {
+			if now.Before(inFile) {
 				return refuse("%s has %s=%s, and the broker runs with %s: its next restart would raise it for good", node.Properties, key, settings[key], now.Text).
 					WithHint("set it to %s, or go on with %s", now.Text, raisedBy[key])
 			}
@@ -81,7 +88,7 @@ func (u *Upgrader) Pin(ctx context.Context) (Outcome, error) {
 	if !s.zooKeeper() {
 		return skipped(Pin, "nothing to pin: a KRaft cluster keeps its levels until they are finalised")
 	}
-	wanted, err := u.filePins(ctx, s.Nodes)
+	wanted, err := u.filePins(ctx, s.Nodes, false)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -125,18 +132,12 @@ func (u *Upgrader) requirePins(ctx context.Context, s *Survey, to release.Versio
 		return nil, nil
 	}
 	const hint = "run kafka-upgrade pin first"
-	wanted, err := u.filePins(ctx, s.Nodes)
+	fixPack := !s.changesSeries(to)
+	wanted, err := u.filePins(ctx, s.Nodes, fixPack)
 	if err != nil {
 		return nil, err
 	}
-	fixPack := !s.changesSeries(to)
 	if err := forEach(s.Nodes, func(node *Node) error {
-		// Within a series, only what a pin holds back can rise.
-		for key, now := range node.pinnables() {
-			if heldBack := now.Pinned && now.Before(node.Series); fixPack && !heldBack {
-				delete(wanted[node.ID], key)
-			}
-		}
 		lacking, err := u.lacking(ctx, node, wanted[node.ID])
 		if err == nil && len(lacking) > 0 {
 			err = refuse("%s is not pinned in %s, so a restart would raise it", lines(lacking)[0], node.Properties).WithHint(hint)

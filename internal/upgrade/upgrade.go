@@ -69,6 +69,8 @@ type Upgrader struct {
 	// NoEdit leaves the properties files to whatever owns them.
 	NoEdit          bool
 	ClientsUpgraded bool
+	// FormatFollows says that the format's bump was asked for together with the protocol's.
+	FormatFollows bool
 
 	changed   bool
 	restarted cluster.NodeIDs

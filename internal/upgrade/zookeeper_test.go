@@ -108,6 +108,29 @@ func TestFixPackKeepsWhatAPinHoldsBack(t *testing.T) {
 	})
 }
 
+func TestFixPackLeavesAPinToItsConfigProvider(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "2.8.1", func(r *rig) {
+		r.startWith(pinned)
+		r.machines[101].write("inter.broker.protocol.version=${env:PROTOCOL}\nlog.message.format.version=2.5\n")
+		r.Approve = func(context.Context, upgrade.Proposal) (bool, error) { return false, nil }
+		r.swap("2.8.2").restarts()
+	})
+}
+
+func TestFilesOwnerMaySetBothLinesOnlyIfBothBumpsWereAskedFor(t *testing.T) {
+	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "2.8.2", func(r *rig) {
+		r.startWith(pinned)
+		r.NoEdit = true
+		for _, machine := range r.machines {
+			machine.write("inter.broker.protocol.version=2.8\nlog.message.format.version=2.8\n")
+		}
+		r.bump().refuses("--no-edit")
+		r.FormatFollows = true
+		r.bump().restarts(102, 103, 101)
+		r.bumpFormat().skips()
+	})
+}
+
 func TestProtocolBumpDoesNotRaiseAFormatThatAFileHasLost(t *testing.T) {
 	simulate(t, sim.Spec{Brokers: 3, Topics: orders}, "2.8.2", func(r *rig) {
 		r.startWith(pinned)
