@@ -130,8 +130,12 @@ func CheckDistinct(nodes []Node) error {
 	return nil
 }
 
-// SharesMachine reports whether two targets' commands run in one place.
-func (t Target) SharesMachine(other Target) bool { return t.machine() == other.machine() }
+// SharesMachine reports whether two targets' commands run in one place, even if only one goes by SSH.
+func (t Target) SharesMachine(other Target) bool {
+	bySSH, otherBySSH := t, other
+	bySSH.Executor, otherBySSH.Executor = SSH, SSH
+	return t.machine() == other.machine() || bySSH.machine() == otherBySSH.machine()
+}
 
 // machine identifies where a target's commands run. Another port is another machine: that is how containers and
 // tunnels are reached.

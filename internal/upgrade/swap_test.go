@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/host"
 )
 
 func TestNodesThatShareALinkUnpackOnceAndNeedAFullOutage(t *testing.T) {
@@ -11,6 +12,9 @@ func TestNodesThatShareALinkUnpackOnceAndNeedAFullOutage(t *testing.T) {
 	for i, name := range []string{"a", "b", "a", "B."} {
 		node := &Node{Link: "/opt/kafka"}
 		node.ID, node.Site.Target.Name = cluster.NodeID(i+1), name
+		if i == 0 {
+			node.Site.Target.Executor = host.Local
+		}
 		s.Nodes = append(s.Nodes, node)
 	}
 	if got := onePerLink(s.Nodes); len(got) != 2 || got[1].ID != 2 {
