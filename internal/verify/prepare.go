@@ -132,7 +132,11 @@ func (l *Load) prepare(ctx context.Context, plan Plan) error {
 		return err
 	}
 	names := l.topicNames()
-	if err := l.awaitTopics(ctx, "the topics' partitions to have leaders", names, func(view kafka.TopicView, exists bool) bool {
+	wanted := "the topics' partitions to have leaders"
+	if l.Mode.writes() {
+		wanted = "each topic to have " + words.Count(l.Topics.Partitions, "partition") + ", with leaders"
+	}
+	if err := l.awaitTopics(ctx, wanted, names, func(view kafka.TopicView, exists bool) bool {
 		// Somebody else may have made the topic since the plan, and smaller.
 		return exists && view.Leaderless == 0 && (!l.Mode.writes() || view.Partitions >= l.Topics.Partitions)
 	}); err != nil {
