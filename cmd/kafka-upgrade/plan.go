@@ -72,7 +72,7 @@ func printPlan(inv *cli.Invocation, d planDocument) {
 			weight = "blocks"
 		}
 		if inv.Out.Linef("%s: %s", weight, finding.Message); finding.Hint != "" {
-			inv.Out.Linef("  hint: %s", finding.Hint)
+			inv.Out.Linef("  hint: %s", inv.AsTyped(finding.Hint))
 		}
 	}
 	if d.Possible {

@@ -118,7 +118,7 @@ func (inv *Invocation) PrintFailure(out *render.Output, failure *fault.Error) {
 		}
 	}
 	if failure.Hint != "" {
-		out.Printf("%s %s\n", out.Paint(render.Bold, "hint:"), render.Safe(asTyped(inv.Name, failure.Hint)))
+		out.Printf("%s %s\n", out.Paint(render.Bold, "hint:"), render.Safe(inv.AsTyped(failure.Hint)))
 	}
 }
 
@@ -143,7 +143,7 @@ func (inv *Invocation) FailureEvent(failure *fault.Error) FailureEvent {
 		Kind:    failure.Kind.String(),
 		Error:   failure.Message(),
 		Details: render.List(failure.Details),
-		Hint:    asTyped(inv.Name, failure.Hint),
+		Hint:    inv.AsTyped(failure.Hint),
 	}
 	if inv.command.Shared&ChangeFlags != 0 {
 		event.Changed = new(inv.changed.Load())

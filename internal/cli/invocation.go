@@ -116,6 +116,9 @@ func (inv *Invocation) OtherCommandLine(program string, args ...string) string {
 
 var programMention = regexp.MustCompile(`(^| )kafka-(health|roll|replace-broker|upgrade|verify)($|[ ,;])`)
 
+// AsTyped spells the suite's programs in a hint as this one was called.
+func (inv *Invocation) AsTyped(text string) string { return asTyped(inv.Name, text) }
+
 // asTyped spells the suite's programs in a text as plugins, for a user who called this one as a plugin.
 func asTyped(name, text string) string {
 	if !strings.HasPrefix(name, "kubectl ") {

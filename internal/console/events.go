@@ -95,7 +95,7 @@ func (e *Events) Finish(result operation.Event, err error) error {
 	switch {
 	case e.inv.Format == cli.JSON && err != nil:
 		failure := fault.Of(err)
-		e.inv.Out.JSONLine(eventLine{"error", result, &lineFailure{failure.Kind.String(), failure.Message(), render.List(failure.Details), failure.Hint}})
+		e.inv.Out.JSONLine(eventLine{"error", result, &lineFailure{failure.Kind.String(), failure.Message(), render.List(failure.Details), e.inv.AsTyped(failure.Hint)}})
 	case e.inv.Format == cli.JSON:
 		e.inv.Out.JSONLine(eventLine{name: result.Name(), event: result})
 	case err == nil:
