@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -77,5 +78,29 @@ func (c *Cluster) deleteUserTopics(ctx context.Context) error {
 			names = append(names, *topic.Topic)
 		}
 	}
+	if err := c.clearTopicSettings(ctx, names); err != nil {
+		return err
+	}
 	return c.DeleteTopic(ctx, names...)
+}
+
+// clearTopicSettings keeps one test's settings from the next. A 4.1.1 broker that replays a topic's creation
+// and deletion in one go, as it does at a start, keeps the settings for the next topic of that name.
+func (c *Cluster) clearTopicSettings(ctx context.Context, names []string) error {
+	if c.zooKeeper != nil {
+		return nil
+	}
+	for batch := range slices.Chunk(names, 200) {
+		// A full alter replaces all that a topic has set.
+		responses, err := c.Admin().AlterTopicConfigsState(ctx, nil, batch...)
+		if err != nil {
+			return fmt.Errorf("clear the topics' settings: %w", err)
+		}
+		for _, response := range responses {
+			if response.Err != nil {
+				return fmt.Errorf("clear the settings of %s: %w", response.Name, response.Err)
+			}
+		}
+	}
+	return nil
 }
