@@ -171,6 +171,10 @@ func TestLinkIsSwitchedAndAFolderIsNot(t *testing.T) {
 	if now, previous := must(machine.LinkTarget(ctx, link)), must(machine.Previous(ctx, link)); now != newer || previous != older || len(names(older)) > 0 {
 		t.Errorf("then: %q and %q, with %q in the old folder", now, previous, names(older))
 	}
+	// A later release must find the record under this name.
+	if record := must(filepath.EvalSymlinks(link + ".kafkaops-previous")); record != must(filepath.EvalSymlinks(older)) {
+		t.Errorf("the record points at %q", record)
+	}
 	if _, err := machine.LinkTarget(ctx, older); !errors.Is(err, install.ErrNotLink) {
 		t.Errorf("a folder gave %v", err)
 	}

@@ -117,6 +117,16 @@ func TestOthersAreToldWhoHoldsItUntilItIsReleased(t *testing.T) {
 	})
 }
 
+// Releases read each other's holders, so this text never changes.
+func TestAHolderOfTheFirstReleaseIsStillKnown(t *testing.T) {
+	const stored = `{"user":"ann","host":"laptop","pid":7,"command":"kafka-roll","since":"2026-12-01T09:30:00Z","seat":"a"}`
+	c := &coordinator{member: "first", expires: time.Now().Add(time.Hour), protocol: kmsg.JoinGroupRequestProtocol{Metadata: []byte(stored)}}
+	wantError(t, lock.Free(t.Context(), c, bob), fault.Refused, "ann@laptop, running kafka-roll (pid 7) since 2026-12-01T09:30:00Z")
+	if err := lock.Free(t.Context(), c, ann); err != nil {
+		t.Errorf("its seat is not recognised: %v", err)
+	}
+}
+
 func TestDeadHolderOfTheSameSeatIsReplacedAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &coordinator{}

@@ -40,6 +40,12 @@ func TestAStoredPlanAndJournalAreStillFinished(t *testing.T) {
 	})
 }
 
+func TestAStoredRateIsStillRead(t *testing.T) {
+	if rate, left := replace.Folder("testdata/throttled").WantedRate(); !left || rate != 20_000_000 {
+		t.Errorf("got %d, %t", rate, left)
+	}
+}
+
 func TestEveryFieldOfAStoredPlanIsRead(t *testing.T) {
 	const path = "testdata/every-field.json"
 	file, err := replace.ReadFile(path)
