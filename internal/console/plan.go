@@ -69,6 +69,10 @@ func (e *Events) ShowRollPlan(title string, plan *roll.Plan, checks roll.Checks)
 		table.Row(strconv.Itoa(node.Wave), node.ID.String(), plan.Nodes[node.ID].RoleText(), node.Host, node.Stop, node.Reason)
 	}
 	table.Print()
+	if checks.Count == 1 {
+		out.Linef("After each wave: 1 healthy check.")
+		return
+	}
 	waits := time.Duration(len(plan.Waves)*(checks.Count-1)) * checks.Interval
 	out.Linef("After each wave: %s, %s apart (%s in all).", words.Count(checks.Count, "healthy check"), checks.Interval, waits)
 }
