@@ -74,7 +74,7 @@ func (c Checker) Forward(p Plan) Problems {
 	if problems := c.Identity(p); len(problems) > 0 {
 		return problems
 	}
-	original, old := p.Rollback.Index(), p.Origin().From
+	original, old := p.Rollback.finder(), p.Origin().From
 	existing := map[cluster.TopicID]bool{}
 	for _, topic := range c.Snapshot.Topics {
 		existing[topic.ID] = true
@@ -82,7 +82,7 @@ func (c Checker) Forward(p Plan) Problems {
 	var problems Problems
 	for _, f := range []*File{p.Demote, p.Move} {
 		for _, a := range f.Assignments {
-			was, known := original[a.PartitionID]
+			was, known := original(a.PartitionID)
 			partition := c.Snapshot.Partition(a.PartitionID)
 			// One that the rollback lacks, under a topic id that the cluster still has, is a slip in an edit.
 			if known && was.stateOf(c.Snapshot, partition) == Skipped || !known && a.TopicID != (cluster.TopicID{}) && !existing[a.TopicID] && a.Gone(c.Snapshot) {

@@ -64,6 +64,31 @@ func (f *File) Index() map[cluster.PartitionID]Assignment {
 	return index
 }
 
+// places holds where each partition stands. Files and snapshots go topic by topic, so a small
+// map for each stays in the CPU's cache, where one for a large cluster would not.
+type places map[string]map[int32]int
+
+func (p places) set(id cluster.PartitionID, place int) {
+	if p[id.Topic] == nil {
+		p[id.Topic] = map[int32]int{}
+	}
+	p[id.Topic][id.Index] = place
+}
+
+// finder is Index for those who go through a whole cluster.
+func (f *File) finder() func(cluster.PartitionID) (Assignment, bool) {
+	positions := places{}
+	for i, a := range f.Assignments {
+		positions.set(a.PartitionID, i)
+	}
+	return func(id cluster.PartitionID) (Assignment, bool) {
+		if i, has := positions[id.Topic][id.Index]; has {
+			return f.Assignments[i], true
+		}
+		return Assignment{}, false
+	}
+}
+
 // Put adds assignments in place of any for the same partitions, and sorts the file.
 func (f *File) Put(assignments ...Assignment) {
 	// The sort is stable, so of two for one partition the new one comes first, and is kept.

@@ -32,22 +32,22 @@ func Parse(name string, text []byte) (*File, error) {
 	}
 
 	var problems Problems
-	about := bytes.Count(text, []byte(`"replicas"`))
-	seen := make(map[cluster.PartitionID]int, about)
-	f.Assignments = slices.Grow(f.Assignments, about)
+	lines := places{}
+	f.Assignments = slices.Grow(f.Assignments, bytes.Count(text, []byte(`"replicas"`)))
 	err := readDocument(name, text, "partitions", f.readOrigin, func(d *json.Decoder, line int) error {
 		var entry entry
 		if err := d.Decode(&entry); err != nil {
 			return err
 		}
 		a, fault := entry.assignment(line)
-		if first, repeated := seen[a.PartitionID]; repeated && fault == "" {
+		if first, repeated := lines[a.Topic][a.Index]; repeated && fault == "" {
 			fault = fmt.Sprintf("it is listed twice, first on line %d", first)
 		}
 		if fault != "" {
 			problems = append(problems, f.problem(a, "%s", fault))
 		}
-		seen[a.PartitionID], f.Assignments = line, append(f.Assignments, a)
+		lines.set(a.PartitionID, line)
+		f.Assignments = append(f.Assignments, a)
 		return nil
 	})
 	if err != nil {

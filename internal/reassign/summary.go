@@ -55,14 +55,14 @@ func Summarize(s *cluster.Snapshot, usage Usage, f *File) Summary {
 		return new(BrokerSummary) // one that the check will name
 	}
 
-	wanted := f.Index()
+	wanted := f.finder()
 	for i := range s.Partitions {
 		p := &s.Partitions[i]
 		size, before, after := usage.Sizes[p.PartitionID], p.Replicas, p.Replicas
 		if p.Moving() {
 			before = p.Replicas.Without(p.Adding...)
 		}
-		if a, planned := wanted[p.PartitionID]; planned && !a.recreated(s) && a.stateOf(s, p) != Done {
+		if a, planned := wanted(p.PartitionID); planned && !a.recreated(s) && a.stateOf(s, p) != Done {
 			after = a.Replicas
 			summary.Partitions++
 			for _, id := range after.Without(before...) {
