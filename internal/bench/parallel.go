@@ -24,7 +24,7 @@ func benchParallel(ctx context.Context, t *track) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, peer, err := race(work, 1, t.rollInWaves(ctx, 2), t.rollInWaves(ctx, 1))
+	ours, peer, err := race(work, 3, t.rollInWaves(ctx, 2), t.rollInWaves(ctx, 1))
 	return []row{noSlowerThan(work, ours, peer, 0.65)}, errors.Join(err, endLoad())
 }
 

@@ -27,7 +27,7 @@ func racePlanning(ctx context.Context) (row, error) {
 			return r.sample, err
 		}
 	}
-	large, small, err := race(work, 3, planning(200_000), planning(20_000))
+	large, small, err := race(work, 7, planning(200_000), planning(20_000))
 	result := noSlowerThan(work, large, small, times)
 	result.peer = "ours, 20,000: " + result.peer
 	result.target += fmt.Sprintf(", under %d MB", megabytes)

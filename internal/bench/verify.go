@@ -48,7 +48,7 @@ func benchVerify(ctx context.Context, t *track) ([]row, error) {
 }
 
 func raceProducers(ctx context.Context, t *track) ([]row, error) {
-	const rounds = 3
+	const rounds = 5
 	sides := []func() (flow, error){
 		func() (flow, error) { return verifyLoad(ctx, t, "max", 15*time.Second) },
 		func() (flow, error) { return producerPerformance(ctx, t, 4_000_000) },
