@@ -21,10 +21,13 @@ func (c *Cluster) Reset(ctx context.Context) error {
 		return err
 	}
 	// These come before the wait for full ISRs, which a throttled move would never let end.
-	for _, step := range []func(context.Context) error{c.cancelMoves, c.liftThrottles, c.deleteUserTopics} {
+	for _, step := range []func(context.Context) error{c.cancelMoves, c.liftThrottles} {
 		if err := Await(ctx, "the cluster to be emptied", step); err != nil {
 			return err
 		}
+	}
+	if err := c.DeleteUserTopics(ctx); err != nil {
+		return err
 	}
 	return c.settle(ctx)
 }
@@ -67,6 +70,11 @@ func (c *Cluster) AlterBrokers(ctx context.Context, changes ...kadm.AlterConfig)
 	return nil
 }
 
+// DeleteUserTopics deletes every topic but Kafka's own. In KRaft mode it first waits for their ISRs to be full.
+func (c *Cluster) DeleteUserTopics(ctx context.Context) error {
+	return Await(ctx, "the topics to be deleted", c.deleteUserTopics)
+}
+
 func (c *Cluster) deleteUserTopics(ctx context.Context) error {
 	metadata, err := askAnyBroker[*kmsg.MetadataResponse](ctx, c, kmsg.NewPtrMetadataRequest())
 	if err != nil {
@@ -91,6 +99,11 @@ func (c *Cluster) clearTopicSettings(ctx context.Context, names []string) error 
 		return nil
 	}
 	for batch := range slices.Chunk(names, 200) {
+		// If min ISR changes while a broker is an eligible leader, a 4.1.1 controller goes on indexing the topic
+		// under that broker. With the topic deleted, it then cannot register the broker after a kill.
+		if err := c.checkTopics(ctx, batch, checkInSync); err != nil {
+			return err
+		}
 		// A full alter replaces all that a topic has set.
 		responses, err := c.Admin().AlterTopicConfigsState(ctx, nil, batch...)
 		if err != nil {

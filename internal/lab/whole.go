@@ -59,10 +59,17 @@ func (n *Node) checkView(ctx context.Context) error {
 		return errors.New("there is no controller")
 	}
 	for _, topic := range metadata.Topics {
-		for _, p := range topic.Partitions {
-			if p.Leader < 0 || len(p.ISR) < len(p.Replicas) {
-				return fmt.Errorf("%s-%d has leader %d and ISR %v of %v", *topic.Topic, p.Partition, p.Leader, p.ISR, p.Replicas)
-			}
+		if err := checkInSync(topic); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkInSync(topic kmsg.MetadataResponseTopic) error {
+	for _, p := range topic.Partitions {
+		if p.Leader < 0 || len(p.ISR) < len(p.Replicas) {
+			return fmt.Errorf("%s-%d has leader %d and ISR %v of %v", *topic.Topic, p.Partition, p.Leader, p.ISR, p.Replicas)
 		}
 	}
 	return nil
