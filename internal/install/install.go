@@ -93,7 +93,12 @@ type Process struct {
 
 var mainClasses = []string{"kafka.Kafka", "io.confluent.support.metrics.SupportedKafka"}
 
-const listProcesses = `ps -A -ww -o pid= -o args= | grep -E '[j]ava.* (kafka\.Kafka|io\.confluent\.support\.metrics\.SupportedKafka) ' || true`
+const (
+	onlyKafka = ` | grep -E '[j]ava.* (kafka\.Kafka|io\.confluent\.support\.metrics\.SupportedKafka) '`
+	// readProc prints what ps would. Slim Linux images have no ps, and macOS has no /proc.
+	readProc      = `sh -c 'cd /proc && for f in $(grep -ls java [0-9]*/cmdline); do printf "%s " "${f%/*}"; tr "\0" " " <"$f"; echo; done'`
+	listProcesses = "ps -A -ww -o pid= -o args=" + onlyKafka + " || " + readProc + onlyKafka + " || true"
+)
 
 // Processes returns every Kafka that the host shows.
 func (h Host) Processes(ctx context.Context) ([]*Process, error) {
