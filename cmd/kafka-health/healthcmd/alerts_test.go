@@ -40,6 +40,11 @@ func wantAlerts(t *testing.T, metrics, labels, after string, count int) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	runRuleTest(t, fmt.Sprintf(ruleTest, rules, steadySeries(metrics), labels, after, count))
+}
+
+// steadySeries turns metrics into the input of a rule test, in which they stay the same for 20 minutes.
+func steadySeries(metrics string) string {
 	var series []string
 	for line := range strings.Lines(metrics) {
 		if name, value, _ := strings.Cut(strings.TrimSpace(line), " "); name != "#" {
@@ -47,8 +52,13 @@ func wantAlerts(t *testing.T, metrics, labels, after string, count int) {
 			series = append(series, fmt.Sprintf("{series: %q, values: %sx20}", name, strings.Replace(value, "e+", "e", 1)))
 		}
 	}
+	return strings.Join(series, ", ")
+}
+
+func runRuleTest(t *testing.T, test string) {
+	t.Helper()
 	file := filepath.Join(t.TempDir(), "test.yml")
-	if err := os.WriteFile(file, fmt.Appendf(nil, ruleTest, rules, strings.Join(series, ", "), labels, after, count), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte(test), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if complaints, err := exec.Command("promtool", "test", "rules", file).CombinedOutput(); err != nil {
