@@ -39,9 +39,10 @@ uninstall: ## remove what install put under PREFIX
 dist: need-go ## put tarballs, packages and checksums in dist/; PLATFORMS=linux/amd64 chooses some
 	VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' sh internal/dev/ship/dist.sh $(PLATFORMS)
 
-generate: need-go ## rewrite the completions, the man pages and the golden files
+generate: need-go ## rewrite the completions, the man pages, the golden files and the output in the manual
 	KAFKAOPS_GENERATE=1 go test -count=1 -run 'TestManual/generated' ./cmd/...
 	KAFKAOPS_GENERATE=1 go test -count=1 -run TestGolden ./internal/dev/faultsim
+	KAFKAOPS_GENERATE=1 go test -count=1 -run TestConsoleBlocks ./internal/dev/manual
 
 # These run the binary itself, because `go run` would not pass on a signal or a status.
 demo: need-lab build bin/dev/lab ## check a real cluster, and roll it under kafka-verify

@@ -5,5 +5,7 @@
 // operator types the commands. The seed fails if an action harms a partition or the quorum, if a node is left
 // down, or if the hints do not finish the job. checks_test.go has those checks.
 //
-// The same model, without faults, gives the golden JSON and the transcripts, and continues the released files.
+// The same model gives the golden JSON and continues the released files. It also plays stories: fixed lists of
+// command lines, whose output is kept in testdata/transcripts. Package manual copies that output into the docs.
+// story_test.go says how to write a story.
 package faultsim

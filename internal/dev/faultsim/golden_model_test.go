@@ -33,21 +33,24 @@ const rebalancing job = "rebalance"
 func onSmallCluster(t *testing.T, j job, controllers int, test func(*testing.T, *world)) {
 	dir := memoryDir(t)
 	defer os.RemoveAll(dir)
-	spec := sim.Spec{Brokers: 4, Spare: 1, Controllers: controllers, Topics: []sim.Topic{
+	synctest.Test(t, func(t *testing.T) { test(t, newWorld(smallCluster(j, controllers), dir)) })
+}
+
+func smallCluster(j job, controllers int) scenario {
+	s := scenario{job: j}
+	s.spec = sim.Spec{Brokers: 4, Spare: 1, Controllers: controllers, Topics: []sim.Topic{
 		{Name: "orders", Partitions: 3, Replicas: 3, MinISR: 2, Bytes: 8 << 20},
 		{Name: sim.OffsetsTopic, Partitions: 1, Replicas: 3, MinISR: 2, Bytes: 1 << 10},
 	}}
-	synctest.Test(t, func(t *testing.T) {
-		s := scenario{job: j, spec: spec}
-		if j == rollingOut {
-			s = scenario{job: serialRoll, rollout: setting, spec: spec}
-		}
-		if j == rebalancing {
-			s.job = replacement
-			s.spec.LogDirs = 2
-		}
-		test(t, newWorld(s, dir))
-	})
+	if j == rollingOut {
+		s.job = serialRoll
+		s.rollout = setting
+	}
+	if j == rebalancing {
+		s.job = replacement
+		s.spec.LogDirs = 2
+	}
+	return s
 }
 
 // A recorder runs command lines on the model, and adds their JSON to a golden file.

@@ -32,14 +32,3 @@ func migrationStory(r recorder) {
 	r.run(migrateCommand+"--yes --finalize", cli.StatusOK)
 	r.run(migrateCommand+"--yes --revert", cli.StatusRefused)
 }
-
-// transcribeMigration has one controller, since several are set up at the same time, in no fixed order.
-func transcribeMigration(w *world, run func(string)) {
-	w.addControllerHost()
-	run(migrateCommand + "--until controllers" + oneController)
-	run(migrateCommand)
-	run("kafka-upgrade status")
-	run(migrateCommand + "--revert")
-	run(migrateCommand + "--finalize" + oneController)
-	run(migrateCommand)
-}

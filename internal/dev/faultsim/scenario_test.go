@@ -47,6 +47,8 @@ type scenario struct {
 	spec      sim.Spec
 	parallel  int
 	checks    int
+	// patchOf holds the last number of the release of each series. That number is 0 for any other series.
+	patchOf map[string]int
 
 	allowDegraded bool
 	// acceptsDowntime says that the operator accepts the outage of the fragile topic from the start.

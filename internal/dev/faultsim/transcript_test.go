@@ -2,12 +2,14 @@ package faultsim
 
 import (
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"kafkaops/internal/cli"
 )
@@ -15,108 +17,52 @@ import (
 // shownHome stands for the operator's home folder in the files of testdata.
 const shownHome = "/home/operator"
 
-// TestGoldenTranscripts keeps all that each command prints when it succeeds, in testdata/transcripts.
-func TestGoldenTranscripts(t *testing.T) {
-	transcribe(t, "kafka-health", serialRoll, kraftMode, func(_ *world, run func(string)) {
-		run("kafka-health")
-		run("kafka-health can-stop 101")
-		run("kafka-health wait")
-		run("kafka-health brokers")
-		run("kafka-health lag")
-	})
-	transcribe(t, "kafka-roll", serialRoll, kraftMode, func(_ *world, run func(string)) {
-		run("kafka-roll --dry-run")
-		run("kafka-roll")
-		run("kafka-roll --yes --broker-ids 101 --pre-stop true --while-down true --post-start true --reboot")
-		run("kafka-roll --elect-only")
-	})
-	transcribe(t, "kafka-roll-zookeeper", serialRoll, zooKeeperMode, func(_ *world, run func(string)) {
-		run("kafka-roll --yes")
-	})
-	transcribe(t, "kafka-roll-settings", rollingOut, zooKeeperMode, func(w *world, run func(string)) {
-		run("kafka-roll --set num.io.threads=12 --unset log.retention.hours --broker-ids 102 103")
-		run("kafka-roll --revert")
-		w.writeFile(103, editedFile)
-		run("kafka-roll --if-changed --yes")
-		run("kafka-roll --if-changed --yes")
-	})
-	transcribe(t, "kafka-roll-start", serialRoll, kraftMode, func(w *world, run func(string)) {
-		w.crashAndWait(102)
-		run("kafka-roll --start 102")
-	})
-	transcribe(t, "kafka-replace-broker", replacement, kraftMode, func(_ *world, run func(string)) {
-		run("kafka-replace-broker run --from 101 --to 104 --dir PLAN --throttle 1MB/s --retire")
-	})
-	transcribe(t, "kafka-replace-broker-steps", replacement, zooKeeperMode, func(_ *world, run func(string)) {
-		run("kafka-replace-broker plan --from 101 --to 104 --dir PLAN")
-		run("kafka-replace-broker check PLAN")
-		run("kafka-replace-broker apply PLAN --throttle 1MB/s --dry-run")
-		run("kafka-replace-broker apply PLAN --throttle 1MB/s")
-		run("kafka-replace-broker status PLAN")
-		run("kafka-replace-broker rollback PLAN --throttle 1MB/s")
-		run("kafka-replace-broker demote 103")
-	})
-	transcribe(t, "kafka-replace-broker-rebalance", rebalancing, kraftMode, func(_ *world, run func(string)) {
-		run("kafka-replace-broker rebalance --dir PLAN")
-		run("kafka-replace-broker rebalance")
-		run("kafka-replace-broker replicas 4 --topic orders --dir PLAN-2")
-		run("kafka-replace-broker empty-disk 101 /data/1 --dir PLAN-3")
-		run("kafka-replace-broker rebalance --disks --plan-only --dir PLAN-4")
-	})
-	transcribe(t, "kafka-replace-broker-controller", changingVoters, kraftMode, transcribeVoterChanges)
-	transcribe(t, "kafka-upgrade-zookeeper", upgrading, zooKeeperMode, func(_ *world, run func(string)) {
-		run("kafka-upgrade plan --to 2.8.0")
-		run("kafka-upgrade run --to 2.8.0 --swap-command SWAP --finalize --clients-upgraded")
-		run("kafka-upgrade status")
-	})
-	transcribe(t, "kafka-upgrade-kraft", upgrading, kraftMode, func(_ *world, run func(string)) {
-		run("kafka-upgrade plan --to 3.9.0")
-		run("kafka-upgrade run --to 3.9.0 --swap-command SWAP --finalize")
-		run("kafka-upgrade status")
-	})
-	transcribe(t, "kafka-upgrade-migrate", migrating, zooKeeperMode, transcribeMigration)
-	t.Run(kafkaVerify, transcribeVerify)
+// transcribers holds the function that prints each transcript, by the transcript's name.
+var transcribers = map[string]transcriber{}
+
+type transcriber struct {
+	print func(*testing.T) string
+	// masks hide what differs from run to run. The file is rewritten only if something else has changed.
+	masks []mask
 }
 
-// transcribe runs a story on the model, at a terminal that answers yes. Each command of the story must succeed.
-func transcribe(t *testing.T, name string, j job, controllers int, story func(w *world, run func(string))) {
-	t.Run(name, func(t *testing.T) {
-		onSmallCluster(t, j, controllers, func(t *testing.T, w *world) {
-			var session transcript
-			story(w, func(text string) {
-				line := w.expand(text)
-				session.record(t, line, func(streams cli.Streams) cli.Status { return w.runLine(line, streams, time.Hour) })
-			})
-			compareTranscript(t, name, strings.ReplaceAll(session.text.String(), w.home, shownHome))
-		})
-	})
-}
-
-func transcribeVerify(t *testing.T) {
-	address := startFakeBroker(t)
-	line := commandLine{kafkaVerify, "--partitions", "1", "--reporting-cycle", "1h", "--bootstrap-server", address, "--", "true"}
-	var session transcript
-	session.record(t, line, func(streams cli.Streams) cli.Status { return runVerify(t, line, streams.Out, streams.Err) })
-	text := strings.ReplaceAll(session.text.String(), address, bootstrap)
-	for _, m := range verifyMasks {
-		text = m.pattern.ReplaceAllString(text, m.with)
+func addTranscriber(name string, with transcriber) {
+	if _, taken := transcribers[name]; taken {
+		panic("two stories are named " + name)
 	}
-	compareTranscript(t, kafkaVerify, text)
+	transcribers[name] = with
 }
 
-// verifyMasks hide what depends on the real clock and on the machine's load. They are applied in this order.
-var verifyMasks = []mask{
-	{regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`), "TIME"},
-	{regexp.MustCompile(`(?m)^err\| TIME (waiting for|warning:|\S+ could not be (written|read)).*\n`), ""},
-	{regexp.MustCompile(`\b(p50|p99|max|load:|read:) [\d.]+\S*s\b`), "$1 DURATION"},
-	{regexp.MustCompile(`\b(at|acked|consumed) [1-9][\d.]*`), "$1 N"},
+// TestGoldenTranscripts plays every story, and compares its output with the file in testdata/transcripts.
+func TestGoldenTranscripts(t *testing.T) {
+	// A story changes the working directory.
+	dir := must(filepath.Abs(filepath.Join("testdata", "transcripts")))
+	for _, name := range slices.Sorted(maps.Keys(transcribers)) {
+		t.Run(name, func(t *testing.T) { transcribers[name].compare(t, filepath.Join(dir, name+".txt")) })
+	}
+	for _, file := range must(os.ReadDir(dir)) {
+		if _, known := transcribers[strings.TrimSuffix(file.Name(), ".txt")]; !known {
+			t.Errorf("no story prints %s: delete the file", filepath.Join(dir, file.Name()))
+		}
+	}
 }
 
-func compareTranscript(t *testing.T, name, text string) {
-	t.Helper()
-	if changes := diffGoldenFile(filepath.Join("testdata", "transcripts", name+".txt"), text); changes != "" {
+func (tr transcriber) compare(t *testing.T, path string) {
+	text := tr.print(t)
+	kept, err := os.ReadFile(path)
+	if err == nil && tr.masked(string(kept)) == tr.masked(text) {
+		return
+	}
+	if changes := diffGoldenFile(path, text); changes != "" {
 		t.Errorf("the output has changed. If that is intended, run make generate.\n%s", changes)
 	}
+}
+
+func (tr transcriber) masked(text string) string {
+	for _, m := range tr.masks {
+		text = m.pattern.ReplaceAllString(text, m.with)
+	}
+	return strings.TrimSpace(text)
 }
 
 // A transcript holds command lines and what they printed, in order. Each line of output names its stream.
@@ -127,17 +73,25 @@ type transcript struct {
 	inLine bool
 }
 
-func (s *transcript) record(t *testing.T, line commandLine, run func(cli.Streams) cli.Status) {
+// record runs a command at a terminal that answers yes. The status is checked here, so that make generate
+// cannot record a story that has gone wrong.
+func (s *transcript) record(t *testing.T, typed string, want cli.Status, run func(cli.Streams) cli.Status) {
 	t.Helper()
-	fmt.Fprintf(&s.text, "$ %s\n", line)
+	fmt.Fprintf(&s.text, "$ %s\n", typed)
 	stdout := transcriptStream{s, "out|"}
 	stderr := transcriptStream{s, "err|"}
 	status := run(cli.Streams{In: stderr, Out: stdout, Err: stderr, InTerminal: true, OutTerminal: true, ErrTerminal: true})
 	fmt.Fprintf(&s.text, "exit status %d\n\n", status)
-	if status != cli.StatusOK {
-		t.Fatalf("a command failed:\n%s", &s.text)
+	if status != want {
+		t.Fatalf("the last command should exit with %d:\n%s", want, &s.text)
 	}
 }
+
+var longStamp = regexp.MustCompile(`(?m)^(err\| )\d{4}-\d\d-\d\dT([\d:]+)Z `)
+
+// String has the time of day alone before each line of progress, as an ordinary terminal has. The stories run at a
+// dumb terminal, which gets no colors and no progress bar, but gets the date too.
+func (s *transcript) String() string { return longStamp.ReplaceAllString(s.text.String(), "$1$2 ") }
 
 type transcriptStream struct {
 	*transcript

@@ -14,7 +14,11 @@ import (
 	"kafkaops/internal/release"
 )
 
-const swapCommand = "true swap"
+// The model knows two swap commands. The stories for the manual use installCommand, which looks like an operator's.
+const (
+	swapCommand    = "true swap"
+	installCommand = "/usr/local/sbin/install-kafka"
+)
 
 // releases are the series that an upgrade goes from and to.
 type releases struct{ from, to string }
@@ -46,19 +50,21 @@ func (c client) Run(ctx context.Context, target host.Target, command host.Comman
 	line := command.Line
 	readsJar := strings.HasPrefix(line, "ls -l /proc/")
 	isScript := strings.HasPrefix(line, "sh -ec ")
-	if readsJar || isScript {
+	installs := strings.HasPrefix(line, installCommand)
+	swaps := line == swapCommand || installs
+	if readsJar || isScript || installs {
 		command.Line = "true"
 	}
 	result, err := c.Cluster.Run(ctx, target, command)
 	neverRan := err != nil && (fault.Of(err).Kind == fault.Unreachable || ctx.Err() != nil)
-	isUpgradeCommand := readsJar || isScript || line == swapCommand
+	isUpgradeCommand := readsJar || isScript || swaps
 	if neverRan || !isUpgradeCommand {
 		return result, err
 	}
 	switch installed, loaded := c.Installs(id); {
 	case readsJar:
-		result.Stdout = "kafka_2.13-" + loaded.Series + ".0.jar"
-	case line == swapCommand:
+		result.Stdout = fmt.Sprintf("kafka_2.13-%s.%d.jar", loaded.Series, c.patchOf[loaded.Series])
+	case swaps:
 		installed.Series = releasesOf[c.mode()].to
 		c.SetInstall(id, installed)
 	case command.Stdin != nil:

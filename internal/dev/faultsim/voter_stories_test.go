@@ -37,15 +37,6 @@ func voterStory(r recorder) {
 	r.run(changeVoters+"--from 3 --to 3 --yes", cli.StatusFailed)
 }
 
-func transcribeVoterChanges(w *world, run func(string)) {
-	w.prepare(voterJob{to: newController})
-	run("kafka-replace-broker controller --from 1 --retire" + toNewHost)
-	w.WipeController(3)
-	time.Sleep(time.Minute)
-	run("kafka-replace-broker controller --from 3 --to 3")
-	run("kafka-replace-broker controller --from 3 --to 3")
-}
-
 // want runs a command line, and checks its status and some of its words.
 func (w *world) want(t *testing.T, text string, status cli.Status, phrases ...string) {
 	t.Helper()

@@ -1,5 +1,25 @@
 // Package manual makes a program's man page and completion scripts from its definition, and checks those files and
 // the docs against the definition. Each command's tests call [Check]. Under `make generate`, Check writes the files.
+//
+// # Output in the manual
+//
+// Every console block in README.md and docs comes from a transcript in internal/dev/faultsim/testdata/transcripts.
+// A comment on the line before the block names the transcript:
+//
+//	<!-- transcript: kafka-roll; all; 1..ask+6 end -->
+//
+// The writer puts only "$ command" lines in the block, spelled and ordered as in the transcript. `make generate` adds
+// the output, and TestConsoleBlocks fails when the block differs. The line "$ echo $?" shows the last exit status.
+//
+// After the name, each part between semicolons chooses the lines of one command. An ellipsis marks what is left out.
+// No choice depends on the wording of a message:
+//
+//	all         every line, which is also the default
+//	3, 1..5     lines by number
+//	end-2..end  lines counted from the last line
+//	ask..ask+6  lines counted from the first question; ask2 is the second question
+//	event=NAME  the first JSON line of that event
+//	run=2       not a line: it takes the second run of this command line in the transcript
 package manual
 
 import (
