@@ -87,7 +87,8 @@ func (a *arguments) takeFlag(word string, following []string, flags Flags) []str
 	case looksLikeFlag(next):
 		name, _, _ := strings.Cut(next, "=")
 		a.noteMistake(fault.New(fault.Usage, "%s needs a value, but %s follows it", spelling, name).
-			WithHint("is a shell variable empty? A value that starts with a dash is written %s=VALUE", spelling))
+			WithHint("write %s %s, and check for an empty shell variable; if the value starts with a dash, write %[1]s=VALUE",
+				spelling, flag.ArgName()))
 		return following
 	default:
 		value = next
@@ -95,7 +96,7 @@ func (a *arguments) takeFlag(word string, following []string, flags Flags) []str
 	}
 	if strings.TrimSpace(value) == "" {
 		a.noteMistake(fault.New(fault.Usage, "%s has an empty value", spelling).
-			WithHint("is a shell variable empty? Leave the flag out to get its default"))
+			WithHint("give %s a value or leave the flag out, and check for an empty shell variable", spelling))
 		return following
 	}
 	a.settings = append(a.settings, Setting{flag.Name, value})
@@ -119,15 +120,15 @@ func splitFlag(word string, flags Flags) (spelling, value string, attached bool)
 func unknownFlag(spelling string, flags Flags) *fault.Error {
 	err := fault.New(fault.Usage, "unknown flag %s", spelling)
 	var names []string
-	for _, flag := range flags {
-		if !flag.Hidden {
-			names = append(names, slices.DeleteFunc(flag.Names(), func(name string) bool { return len(name) == 1 })...)
-		}
+	for _, flag := range flags.shown() {
+		names = append(names, slices.DeleteFunc(flag.Names(), func(name string) bool { return len(name) == 1 })...)
 	}
-	if nearest, plausible := words.Nearest(strings.TrimLeft(spelling, "-"), names); plausible {
-		return err.WithHint("did you mean %s?", dashed(nearest))
+	nearest, plausible := words.Nearest(strings.TrimLeft(spelling, "-"), names)
+	// A tired operator takes a suggestion without reading about it. The second nearest flag would only mislead.
+	if flag, _ := flags.Find(nearest); !plausible || flag.NeverSuggested || flag.Group == SafetyOverrides {
+		return err
 	}
-	return err
+	return err.WithHint("did you mean %s?", dashed(nearest))
 }
 
 func (a *arguments) noteMistake(mistake *fault.Error) {

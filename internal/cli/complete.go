@@ -51,7 +51,7 @@ type outline struct {
 
 func (p *Program) outline() outline {
 	of := func(c *Command) outline {
-		return outline{Definition: Definition{c.Name, c.Summary}, flags: flatten(c.FlagGroups()), operands: c.Operands.Name}
+		return outline{Definition: Definition{c.Name, c.Summary}, flags: c.AllFlags(), operands: c.Operands.Name}
 	}
 	top := of(&p.Command)
 	for i := range p.Commands {
@@ -105,10 +105,8 @@ func (o outline) candidates(before []string, current string, streams Streams) ([
 }
 
 func (flags Flags) spellings() (all []Definition) {
-	for _, flag := range flags {
-		if !flag.Hidden {
-			all = append(all, Definition{dashed(flag.Name), flag.Usage})
-		}
+	for _, flag := range flags.shown() {
+		all = append(all, Definition{dashed(flag.Name), flag.Usage})
 	}
 	return all
 }

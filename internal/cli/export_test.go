@@ -4,8 +4,6 @@ import "kafkaops/internal/fault"
 
 // The tests are outside the package, so that they can use the shared flags of package app.
 
-var Flatten = flatten
-
 type Arguments struct {
 	Settings       []Setting
 	Operands, Rest []string

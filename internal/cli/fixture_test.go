@@ -69,6 +69,7 @@ func (s *session) program() *cli.Program {
 		Commands: []cli.Command{
 			app.Command(cli.Command{
 				Name: "apply", Summary: "apply a plan", Flags: flags,
+				Examples: []cli.Example{{Comment: "Apply a plan", Line: "kafka-try apply plan.json"}},
 				Operands: cli.Operands{Name: "FILE", Value: cli.String(&o.File)},
 			}, app.ChangeFlags|app.StateFlags|app.HostFlags, record("apply")),
 			app.Command(cli.Command{

@@ -20,7 +20,7 @@ func addLines(f *testing.F) {
 
 func FuzzOrder(f *testing.F) {
 	addLines(f)
-	flags := cli.Flatten(new(session).program().Commands[0].FlagGroups())
+	flags := new(session).program().Commands[0].AllFlags()
 	f.Fuzz(func(t *testing.T, line string) {
 		typed := strings.Split(line, " ")
 		if s := new(session).runAs(slices.Concat([]string{"kafka-try"}, typed)...); s.status != cli.StatusOK && (s.status != cli.StatusUsage || s.options.Command != "") {

@@ -14,10 +14,10 @@ import (
 // choose finds the command that the words ask for. Flags may come before its name, and only a command's own flags
 // tell their values from that name, so each command reads the line in turn.
 func (p *Program) choose(typed []string) (*Command, arguments) {
-	everyFlag := flatten(p.FlagGroups())
+	everyFlag := p.AllFlags()
 	for i := range p.Commands {
 		command := &p.Commands[i]
-		flags := flatten(command.FlagGroups())
+		flags := command.AllFlags()
 		everyFlag = append(everyFlag, flags...)
 		if args := sortArguments(typed, flags); len(args.operands) > 0 && args.operands[0] == command.Name && args.mistake == nil {
 			args.operands = args.operands[1:]
@@ -32,19 +32,20 @@ func (p *Program) choose(typed []string) (*Command, arguments) {
 	}
 	if len(loose.operands) > 0 {
 		if i := slices.Index(names, loose.operands[0]); i >= 0 {
-			args := sortArguments(typed, flatten(p.Commands[i].FlagGroups()))
-			args.noteMistake(fault.New(fault.Usage, "cannot tell the command %s from a flag's value", names[i]))
+			args := sortArguments(typed, p.Commands[i].AllFlags())
+			args.noteMistake(fault.New(fault.Usage, "cannot tell the command %s from a flag's value", names[i]).
+				WithHint("write %s first, and the flags after it", names[i]))
 			return &p.Commands[i], args
 		}
 	}
-	args := sortArguments(typed, flatten(p.FlagGroups()))
+	args := sortArguments(typed, p.AllFlags())
 	switch {
 	case loose.mistake != nil:
 		args.mistake = loose.mistake
 	case len(loose.operands) > 0 && len(names) > 0 && p.Operands.Value.set == nil:
 		args.mistake = unknownCommand(loose.operands[0], names)
 	case p.Action == nil:
-		args.mistake = fault.New(fault.Usage, "no command is given").WithHint("choose %s", words.Or(names))
+		args.mistake = fault.New(fault.Usage, "no command is given").WithHint("%s", chooseCommandHint(names))
 	}
 	return &p.Command, args
 }
@@ -54,7 +55,11 @@ func unknownCommand(word string, names []string) *fault.Error {
 	if nearest, plausible := words.Nearest(word, names); plausible {
 		return err.WithHint("did you mean %s?", nearest)
 	}
-	return err.WithHint("choose %s, or see --help", words.Or(names))
+	return err.WithHint("%s", chooseCommandHint(names))
+}
+
+func chooseCommandHint(names []string) string {
+	return "choose " + words.Or(names) + "; --help says what each command does"
 }
 
 // parse fills the variables of the command's flags and operands.
@@ -77,7 +82,7 @@ func (inv *Invocation) parse(flags Flags) error {
 			return err
 		}
 	}
-	return inv.command.Operands.set(operands)
+	return inv.setOperands(operands)
 }
 
 // setFlags runs urfave/cli on the ordered line and returns the operands. Its help, its printing and its
@@ -140,30 +145,62 @@ func (inv *Invocation) fillIn(flag Flag) error {
 	}
 	if flag.Env != "" {
 		if text := inv.Streams.Getenv(flag.Env); text != "" {
-			return flag.Value.setFrom(flag.Env, text)
+			return flag.setFromEnv(text)
 		}
 	}
 	if flag.Required {
-		return fault.New(fault.Usage, "%s %s is required", dashed(flag.Name), flag.ArgName())
+		return fault.New(fault.Usage, "%s %s is required", dashed(flag.Name), flag.ArgName()).
+			WithHint("add %s%s", dashed(flag.Name), inv.exampleWith(dashed(flag.Name)))
 	}
 	return nil
 }
 
-func (o Operands) set(operands []string) error {
+// setFromEnv says in its hint that the value came from the environment, since the command line does not show the value.
+func (f Flag) setFromEnv(text string) error {
+	if err := f.Value.setFrom(f.Env, text); err != nil {
+		return fault.Of(err).WithHint("correct or unset the environment variable %s, or give %s", f.Env, dashed(f.Name))
+	}
+	return nil
+}
+
+// exampleWith returns the end of a hint: the command's first example that holds the text. It is empty if there is none.
+func (inv *Invocation) exampleWith(text string) string {
+	for _, example := range inv.command.Examples {
+		if strings.Contains(example.Line, text) {
+			return ", as in '" + inv.program.renamed(example.Line, inv.Name) + "'"
+		}
+	}
+	return ""
+}
+
+func (inv *Invocation) setOperands(operands []string) error {
+	o := inv.command.Operands
 	takesAny := o.Value.set != nil
 	if takesAny && !o.Optional && len(operands) == 0 {
-		return fault.New(fault.Usage, "%s is missing", o.Name)
+		return fault.New(fault.Usage, "%s is missing", o.Name).WithHint("add %s%s", o.Name, inv.exampleWith(inv.command.Name))
 	}
 	for i, operand := range operands {
 		if !takesAny || i > 0 && !o.Repeated {
-			return fault.New(fault.Usage, "unexpected argument %q", operand)
+			return fault.New(fault.Usage, "unexpected argument %q", operand).WithHint("%s", inv.extraOperandHint())
 		}
 		if strings.TrimSpace(operand) == "" {
-			return fault.New(fault.Usage, "%s is empty", o.Name).WithHint("is a shell variable empty?")
+			return fault.New(fault.Usage, "%s is empty", o.Name).WithHint("if %s comes from a shell variable, set the variable", o.Name)
 		}
 		if err := o.Value.setFrom(o.Name, operand); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (inv *Invocation) extraOperandHint() string {
+	const quote = "put quotes around a value that holds spaces"
+	switch {
+	case inv.command.Operands.Name != "":
+		return "give only one " + inv.command.Operands.Name + ", and " + quote
+	case inv.command.Wraps:
+		return "write -- before a command to run, and " + quote
+	default:
+		return "write each value after its flag, and " + quote
+	}
 }

@@ -61,10 +61,12 @@ func TestBadLinesRunNothing(t *testing.T) {
 		"--password=secret":           "unknown flag --password\nhint: see 'kafka-try --help'",
 		"--dry-run":                   "unknown flag --dry-run",
 		"aply x":                      "unknown command \"aply\"\nhint: did you mean apply?",
-		"apply":                       "FILE is missing\nhint: see 'kafka-try apply --help'",
+		"apply":                       "FILE is missing\nhint: add FILE, as in 'kafka-try apply plan.json'",
+		"apply x --yess":              "unknown flag --yess\nhint: see 'kafka-try apply --help'",
+		"apply x --no-lok":            "unknown flag --no-lok\nhint: see 'kafka-try apply --help'",
 		"apply ''":                    "FILE is empty",
-		"apply x y":                   `unexpected argument "y"`,
-		"can-stop 1":                  "--count N is required",
+		"apply x y":                   "unexpected argument \"y\"\nhint: give only one FILE",
+		"can-stop 1":                  "--count N is required\nhint: add --count",
 		"can-stop one --count 1":      `ID: "one" is not a node id`,
 		"--count 0x10":                "is not a whole number",
 		"--count -1":                  "must be at least 1",
@@ -80,8 +82,13 @@ func TestBadLinesRunNothing(t *testing.T) {
 		if s.status != cli.StatusUsage || s.options.Command != "" || s.stdout != "" {
 			t.Errorf("%q: status %d, ran %q, printed %q", line, s.status, s.options.Command, s.stdout)
 		}
-		contains(t, s.stderr, want)
+		contains(t, s.stderr, want, "\nhint: ")
 	}
+}
+
+func TestBadVariableIsNamedInTheHint(t *testing.T) {
+	s := (&session{env: map[string]string{"KAFKAOPS_BOOTSTRAP_SERVER": "k1"}}).run("")
+	contains(t, s.stderr, "is not HOST:PORT", "hint: correct or unset the environment variable KAFKAOPS_BOOTSTRAP_SERVER")
 }
 
 func TestFlagsWorkAnywhere(t *testing.T) {
@@ -121,12 +128,12 @@ func TestDryRunIsNeverLost(t *testing.T) {
 func TestHelp(t *testing.T) {
 	s := new(session).runAs("/bin/kubectl-kafka-try_it", "--cluster", "-h")
 	contains(t, s.stdout, "kubectl kafka try-it: try things\n", "  kubectl kafka try-it can-stop [FLAGS] ID...\n",
-		"  can-stop  ask the gate\n", "-b, --broker-ids ID...", "[$KAFKAOPS_CLUSTER]", "(default text)",
+		"  can-stop  ask the gate\n", "-b, --broker-ids ID...", "$KAFKAOPS_CLUSTER", "(default: text)",
 		"  # Apply a plan\n  kubectl kafka try-it apply plan.json\n", "Exit statuses:\n  0  done\n")
 	if s.status != cli.StatusOK || s.options.Command != "" {
 		t.Errorf("status %d, ran %q", s.status, s.options.Command)
 	}
-	contains(t, new(session).run("--help apply").stdout, "kafka-try apply: apply a plan", "Host flags:", "apply plan.json")
+	contains(t, new(session).run("--help apply").stdout, "kafka-try apply: apply a plan", "Reaching the hosts:", "apply plan.json")
 	contains(t, new(session).run("apply --version").stdout, "kafka-try ", "(commit ")
 }
 

@@ -30,18 +30,22 @@ type Command struct {
 	Name string
 	// Summary is one line, without a full stop.
 	Summary string
-	// Description is printed as written.
+	// Description is paragraphs with an empty line between them. The help breaks the lines anew.
 	Description string
 	// Synopsis has whole command lines. Left empty, it is derived.
 	Synopsis []string
+	// Examples open the help. Put the most common use first.
 	Examples []Example
 
 	Flags []Flag
-	// Groups are further flags, which the help lists under titles of their own.
-	Groups []FlagGroup
+	// UnusedFlags names the flags that do nothing for this command. They are hidden, and still accepted,
+	// so that a script can give the same flags to every subcommand.
+	UnusedFlags []string
 	// Formats are what -o takes besides text and json.
-	Formats  []Format
-	Operands Operands
+	Formats []Format
+	// VerboseUsage says what --verbose adds. If it is empty, --verbose does nothing and is hidden.
+	VerboseUsage string
+	Operands     Operands
 	// Wraps keeps the words after "--" for [Invocation.Wrapped]. Otherwise they are operands.
 	Wraps bool
 
@@ -62,6 +66,8 @@ type Flag struct {
 	// Arg stands for the value in the help, in place of the Value's own word.
 	Arg   string
 	Usage string
+	// Group is the title under which the help lists the flag.
+	Group Group
 	// Env is a variable that is read when the flag is not given.
 	Env string
 	// EnvUnless names another flag. If that flag is given, Env is not read.
@@ -69,7 +75,10 @@ type Flag struct {
 	// Complete, if it is set, returns the values that Tab offers.
 	Complete func(Completion) []string
 	Required bool
-	Hidden   bool
+	// Hidden keeps the flag out of the help, the man page and completion.
+	Hidden bool
+	// NeverSuggested keeps the flag out of "did you mean". A flag in [SafetyOverrides] needs no such mark.
+	NeverSuggested bool
 	// ThisRunOnly keeps the flag out of the journal, so that a resumed run does not inherit it.
 	ThisRunOnly bool
 	// NamesCluster keeps it in the command that resumes, which has to find the journal first.
@@ -98,20 +107,18 @@ type StatusDoc struct {
 	Meaning string
 }
 
-// FlagGroup is flags that the help lists together.
-type FlagGroup struct {
-	Title string
-	Flags []Flag
-}
+// AllFlags returns every flag that the command takes, the hidden flags too.
+func (c *Command) AllFlags() Flags { return c.boundFlags(new(Invocation)) }
 
-// FlagGroups returns every flag that the command takes, for help, completion and manuals.
-func (c *Command) FlagGroups() []FlagGroup { return c.flagGroups(new(Invocation)) }
-
-// flagGroups binds the output flags to inv.
-func (c *Command) flagGroups(inv *Invocation) []FlagGroup {
-	own := FlagGroup{"Flags", c.Flags}
-	output := FlagGroup{"Output flags", inv.outputFlags(c.Formats)}
-	return slices.Concat([]FlagGroup{own}, c.Groups, []FlagGroup{output})
+// boundFlags binds the output flags to inv.
+func (c *Command) boundFlags(inv *Invocation) Flags {
+	flags := slices.Concat(Flags(c.Flags), inv.outputFlags(c))
+	for i := range flags {
+		if slices.Contains(c.UnusedFlags, flags[i].Name) {
+			flags[i].Hidden = true
+		}
+	}
+	return flags
 }
 
 // Names returns the name and then the aliases.
@@ -127,14 +134,6 @@ func dashed(name string) string {
 
 // Flags is a list of flags.
 type Flags []Flag
-
-func flatten(groups []FlagGroup) Flags {
-	var flags Flags
-	for _, group := range groups {
-		flags = append(flags, group.Flags...)
-	}
-	return flags
-}
 
 // Filter returns the flags for which keep is true.
 func (flags Flags) Filter(keep func(Flag) bool) Flags {

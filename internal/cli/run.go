@@ -62,10 +62,10 @@ func (inv *Invocation) run(ctx context.Context, typed []string) error {
 		inv.Out.Linef("%s %s", inv.program.Name, Version())
 		return nil
 	}
-	if err := inv.parse(flatten(inv.command.flagGroups(inv))); err != nil {
+	if err := inv.parse(inv.command.boundFlags(inv)); err != nil {
 		mistake := fault.Of(err)
 		if mistake.Hint == "" {
-			mistake.Hint = fmt.Sprintf("see '%s --help'", inv.program.title(inv.command, inv.Name))
+			mistake.Hint = fmt.Sprintf("see '%s --help' for the examples and the flags", inv.program.title(inv.command, inv.Name))
 		}
 		return mistake
 	}

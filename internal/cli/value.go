@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -106,7 +107,7 @@ func Int(dst *int, minimum int) Value {
 		number, err := strconv.ParseInt(text, 10, 32)
 		switch {
 		case errors.Is(err, strconv.ErrRange):
-			return 0, fmt.Errorf("%s is out of range", text)
+			return 0, fmt.Errorf("%s is out of range; give a number from %d to %d", text, minimum, math.MaxInt32)
 		case err != nil:
 			return 0, fmt.Errorf("%q is not a whole number", text)
 		case int(number) < minimum:
@@ -145,9 +146,9 @@ func duration(dst *time.Duration, bareUnit string, minimum time.Duration) Value 
 		case err != nil:
 			return 0, fmt.Errorf("%q is not a duration, such as 90s or 10m", text)
 		case length < 0:
-			return 0, fmt.Errorf("%s is negative", text)
+			return 0, fmt.Errorf("%s is negative; give a duration such as 90s or 10m", text)
 		case length < minimum:
-			return 0, errors.New("must be more than zero")
+			return 0, errors.New("must be more than zero; give a duration such as 90s or 10m")
 		}
 		return length, nil
 	})}

@@ -21,13 +21,16 @@ func auditCommand() cli.Command {
 	ignore.Choices = checkNames(audit.Checks())
 	return asCheck("audit", cli.Command{
 		Name:        "audit",
-		Summary:     "find what would hurt in the next restart, and print the fixes",
-		Description: "It changes nothing. Long lists and commands are shortened; -v and -o json hold everything.",
+		Summary:     "find what would cause trouble in the next restart, and print the fixes",
+		Description: `The audit changes nothing. It prints the commands for you to run.`,
 		Examples: []cli.Example{
-			{Comment: "Before a roll", Line: "kafka-health audit"},
-			{Comment: "A test cluster, from cron", Line: "kafka-health audit -q --ignore few-voters,few-replicas"},
+			{Comment: "Look for risks before a rolling restart", Line: "kafka-health audit"},
+			{Comment: "From cron: audit a small test cluster, and print only if there are findings", Line: "kafka-health audit -q --ignore few-voters,few-replicas"},
 		},
-		Flags: []cli.Flag{{Name: "ignore", Arg: "CHECK", Value: ignore, Usage: "leave these checks out, with commas between"}},
+		VerboseUsage: "print every finding, and shorten nothing",
+		Flags: []cli.Flag{
+			{Name: "ignore", Group: scopeGroup, Arg: "CHECK", Value: ignore, Usage: "skip these checks; put commas between their names"},
+		},
 	}, o.check)
 }
 

@@ -18,11 +18,14 @@ import (
 func brokersCommand() cli.Command {
 	return asCheck("brokers", cli.Command{
 		Name:    "brokers",
-		Summary: "list the nodes, and find a broker that is slow beside its peers",
-		Description: `Latency is the median of several small requests from this host. A broker is slow when it takes
-three times as long as its peers, and at least 100 ms longer. DISK-USED is that of the broker's fullest
-log directory.`,
-		Examples: []cli.Example{{Comment: "Producers are slow, though every partition is in sync", Line: "kafka-health brokers"}},
+		Summary: "list the nodes, and find a broker that is slower than the others",
+		Description: `A broker's latency is the median time of several small requests from this host. A broker is slow if it
+takes three times as long as the other brokers, and at least 100 ms longer. DISK-USED shows the broker's
+fullest log directory.`,
+		Examples: []cli.Example{
+			{Comment: "Find out why producers are slow although every partition is in sync", Line: "kafka-health brokers"},
+			{Comment: "Write each broker's figures to a file for Prometheus", Line: "kafka-health brokers -o prometheus --output-file kafka-brokers.prom"},
+		},
 	}, checkBrokers)
 }
 

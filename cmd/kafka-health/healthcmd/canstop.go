@@ -21,12 +21,16 @@ func canStopCommand() cli.Command {
 	flags := app.NewGate()
 	timeout := kafka.DefaultTimeout
 	return app.Command(cli.Command{
-		Name:        "can-stop",
-		Summary:     "say whether these nodes may stop together, now",
-		Description: "This is the gate that kafka-roll passes before each stop. The answer is good for a few seconds.",
-		Examples:    []cli.Example{{Comment: "In a runbook or a hook", Line: "kafka-health can-stop 102 && sudo systemctl stop kafka"}},
-		Operands:    cli.Operands{Name: "ID", Value: app.IDs(&ids), Repeated: true},
-		Flags:       append(flags.PolicyFlags(), timeoutFlag(&timeout)),
+		Name:    "can-stop",
+		Summary: "say whether these nodes may stop together now",
+		Description: `kafka-roll makes the same check before each stop. The exit status is 0 only for yes. The answer holds
+for a few seconds, so stop the nodes at once.`,
+		Examples: []cli.Example{
+			{Comment: "Stop broker 102 only if that is safe", Line: "kafka-health can-stop 102 && sudo systemctl stop kafka"},
+			{Comment: "Ask whether two brokers may be down at the same time", Line: "kafka-health can-stop 101 104"},
+		},
+		Operands: cli.Operands{Name: "ID", Value: app.IDs(&ids), Repeated: true},
+		Flags:    append(flags.PolicyFlags(), timeoutFlag(&timeout)),
 	}, app.ClusterFlagsOnly, func(ctx context.Context, inv *app.Invocation) error {
 		selected, client, err := app.Connect(ctx, inv, timeout)
 		if err != nil {

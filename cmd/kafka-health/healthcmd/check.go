@@ -94,11 +94,12 @@ func asCheck(name string, command cli.Command, check checkFunc) cli.Command {
 	command.Formats = []cli.Format{nagios, prometheus}
 	command.Flags = append(command.Flags,
 		timeoutFlag(&f.timeout),
-		cli.Flag{Name: "quiet", Aliases: []string{"q"}, Value: cli.Bool(&f.quiet), Usage: "print nothing when healthy"},
-		cli.Flag{Name: "all", Value: cli.Bool(&f.all), Usage: "check every cluster of the config file, and exit with the worst status"},
+		cli.Flag{Name: "quiet", Group: cli.Output, Aliases: []string{"q"}, Value: cli.Bool(&f.quiet),
+			Usage: "print nothing if the cluster is healthy"},
+		cli.Flag{Name: "all", Group: scopeGroup, Value: cli.Bool(&f.all), Usage: "check every cluster of the config file, and exit with the worst status"},
 		cli.Flag{
-			Name: "output-file", Arg: "FILE", Value: cli.String(&f.file),
-			Usage: "replace this file with the result, a failure too, in place of printing it",
+			Name: "output-file", Group: cli.Output, Arg: "FILE", Value: cli.String(&f.file),
+			Usage: "write the result to this file, not to stdout; a failed check also replaces the file",
 		},
 	)
 	return app.Command(command, app.ClusterFlagsOnly, func(ctx context.Context, inv *app.Invocation) error {

@@ -22,15 +22,17 @@ func disksCommand() cli.Command {
 	return asCheck("disks", cli.Command{
 		Name:    "disks",
 		Summary: "show how full each log directory is",
-		Description: `Each log directory is rated by the use of its volume, which counts other programs' files too.
-Brokers report their volumes from Kafka 3.3. On an older release the status is unknown.`,
+		Description: `The figure is for the whole volume that holds the log directory, so other programs' files count too.
+Brokers report their volumes from Kafka 3.3 on. On an older release the status is unknown.`,
 		Examples: []cli.Example{
-			{Comment: "Every log directory of every broker", Line: "kafka-health disks"},
-			{Comment: "As a Nagios check, with lower limits", Line: "kafka-health disks --warning 70% --critical 85% -o nagios"},
+			{Comment: "Show every log directory of every broker", Line: "kafka-health disks"},
+			{Comment: "Run as a Nagios check, with lower limits", Line: "kafka-health disks --warning 70% --critical 85% -o nagios"},
 		},
 		Flags: []cli.Flag{
-			{Name: "warning", Aliases: []string{"w"}, Value: cli.Percent(&o.limits.Warning), Usage: "a use above this is a warning"},
-			{Name: "critical", Aliases: []string{"c"}, Value: cli.Percent(&o.limits.Critical), Usage: "a use above this is critical"},
+			{Name: "warning", Group: limitsGroup, Aliases: []string{"w"}, Value: cli.Percent(&o.limits.Warning),
+				Usage: "the status is warning if a volume is fuller than this"},
+			{Name: "critical", Group: limitsGroup, Aliases: []string{"c"}, Value: cli.Percent(&o.limits.Critical),
+				Usage: "the status is critical if a volume is fuller than this"},
 		},
 	}, o.check)
 }

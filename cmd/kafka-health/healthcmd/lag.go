@@ -21,17 +21,20 @@ type lagOptions struct {
 func lagCommand() cli.Command {
 	o := &lagOptions{limits: health.LagLimits{Warning: health.NoLimit, Critical: health.NoLimit}}
 	return asCheck("lag", cli.Command{
-		Name:        "lag",
-		Summary:     "show how far each consumer group trails each topic",
-		Description: "Lag is the messages that are left to read, summed over the partitions of one topic on which the group has committed.",
+		Name:    "lag",
+		Summary: "show how far each consumer group is behind on each topic",
+		Description: `Lag is the number of messages that a group has not yet read from a topic. Only the partitions on which
+the group has committed an offset count.`,
 		Examples: []cli.Example{
-			{Comment: "Every group", Line: "kafka-health lag"},
-			{Comment: "As a Nagios check", Line: "kafka-health lag --group 'billing-.*' --warning 10000 --critical 100000 -o nagios"},
+			{Comment: "Show the lag of every consumer group", Line: "kafka-health lag"},
+			{Comment: "Run as a Nagios check for the billing groups", Line: "kafka-health lag --group 'billing-.*' --warning 10000 --critical 100000 -o nagios"},
 		},
 		Flags: []cli.Flag{
-			{Name: "group", Value: app.Topics(&o.groups), Usage: "show only these groups"},
-			{Name: "warning", Aliases: []string{"w"}, Arg: "N", Value: messageCount(&o.limits.Warning), Usage: "a lag above this is a warning"},
-			{Name: "critical", Aliases: []string{"c"}, Arg: "N", Value: messageCount(&o.limits.Critical), Usage: "a lag above this is critical"},
+			{Name: "group", Group: scopeGroup, Value: app.Topics(&o.groups), Usage: "show only the groups whose whole name matches"},
+			{Name: "warning", Group: limitsGroup, Aliases: []string{"w"}, Arg: "N", Value: messageCount(&o.limits.Warning),
+				Usage: "the status is warning if a lag is above this many messages"},
+			{Name: "critical", Group: limitsGroup, Aliases: []string{"c"}, Arg: "N", Value: messageCount(&o.limits.Critical),
+				Usage: "the status is critical if a lag is above this many messages"},
 		},
 	}, o.check)
 }

@@ -17,14 +17,21 @@ func Program() *cli.Program {
 		Scheme:      cli.Monitoring,
 		Statuses: []cli.StatusDoc{
 			{Status: cli.StatusOK, Meaning: "healthy"},
-			{Status: cli.StatusWarning, Meaning: "warning; for can-stop, no"},
-			{Status: cli.StatusCritical, Meaning: "critical, which includes an unreachable cluster, and a wait that ran out or cannot succeed"},
+			{Status: cli.StatusWarning, Meaning: "warning; from can-stop, the nodes may not stop"},
+			{Status: cli.StatusCritical, Meaning: "critical; also if the cluster cannot be reached, or if wait runs out of time or cannot succeed"},
 			{Status: cli.StatusUnknown, Meaning: "unknown: bad usage, access denied, an incomplete answer or a result that could not be written"},
 			{Status: cli.StatusInterrupted, Meaning: "interrupted"},
 		},
 	}
 }
 
+// The groups of flags that several subcommands have.
+const (
+	scopeGroup  cli.Group = "What to check"
+	limitsGroup cli.Group = "Limits"
+)
+
 func timeoutFlag(timeout *time.Duration) cli.Flag {
-	return cli.Flag{Name: "timeout", Value: cli.PositiveDuration(timeout), Usage: "limit on one check"}
+	return cli.Flag{Name: "timeout", Group: limitsGroup, Value: cli.PositiveDuration(timeout),
+		Usage: "give up on a check that takes longer than this"}
 }

@@ -19,28 +19,29 @@ func statusCommand() cli.Command {
 	o := &statusOptions{filters: map[health.Problem]*bool{}}
 	filter := func(problem health.Problem, usage string) cli.Flag {
 		o.filters[problem] = new(bool)
-		return cli.Flag{Name: string(problem) + "-partitions", Value: cli.Bool(o.filters[problem]), Usage: usage}
+		return cli.Flag{Name: string(problem) + "-partitions", Group: "Filters", Value: cli.Bool(o.filters[problem]), Usage: usage}
 	}
 	return asCheck("status", cli.Command{
 		Name:    "kafka-health",
 		Summary: "say whether a Kafka cluster is healthy",
-		Description: `Without filters it checks every partition, every node and the controller. With filters it
-lists exactly the partitions that kafka-topics --describe lists for them, and only those count.`,
+		Description: `Without a filter, kafka-health checks every partition, every node and the controller. With a filter, it
+lists the same partitions as kafka-topics --describe does, and only those partitions decide the exit
+status. It never changes the cluster.`,
 		Examples: []cli.Example{
-			{Comment: "Check everything", Line: "kafka-health --bootstrap-server k1:9092"},
-			{Comment: "List what kafka-topics would, as JSON", Line: "kafka-health --under-replicated-partitions --unavailable-partitions -o json"},
-			{Comment: "From cron: every cluster, and silent while all is well", Line: "kafka-health --all -q"},
-			{Comment: "Ask before stopping a broker by hand", Line: "kafka-health can-stop 102"},
+			{Comment: "Check the whole cluster", Line: "kafka-health --bootstrap-server k1:9092"},
+			{Comment: "List the partitions that are under-replicated or have no leader, as JSON", Line: "kafka-health --under-replicated-partitions --unavailable-partitions -o json"},
+			{Comment: "From cron: check every cluster, and print nothing if all are healthy", Line: "kafka-health --all -q"},
+			{Comment: "Ask whether broker 102 may stop now", Line: "kafka-health can-stop 102"},
 		},
-		Flags: []cli.Flag{
-			filter(health.UnderReplicated, "list partitions with a replica out of sync"),
-			filter(health.UnderMinISR, "list partitions with fewer in-sync replicas than min ISR"),
-			filter(health.AtMinISR, "list partitions with exactly min ISR in-sync replicas"),
-			filter(health.Unavailable, "list partitions without a leader"),
-			{Name: "topic", Value: app.Topics(&o.topics), Usage: "check only these topics"},
-			{Name: "exclude-topic", Value: app.Topics(&o.exclude), Usage: "leave these topics out"},
-			{Name: "exclude-internal", Value: cli.Bool(&o.excludeInternal), Usage: "leave Kafka's internal topics out"},
-		},
+		Flags: scopeGroup.Of([]cli.Flag{
+			filter(health.UnderReplicated, "list partitions that have a replica out of sync"),
+			filter(health.UnderMinISR, "list partitions with fewer in-sync replicas than min.insync.replicas"),
+			filter(health.AtMinISR, "list partitions with exactly as many in-sync replicas as min.insync.replicas"),
+			filter(health.Unavailable, "list partitions that have no leader"),
+			{Name: "topic", Value: app.Topics(&o.topics), Usage: "check only the topics whose whole name matches"},
+			{Name: "exclude-topic", Value: app.Topics(&o.exclude), Usage: "do not check the topics whose whole name matches"},
+			{Name: "exclude-internal", Value: cli.Bool(&o.excludeInternal), Usage: "do not check Kafka's internal topics"},
+		}...),
 	}, o.check)
 }
 

@@ -20,11 +20,13 @@ func waitCommand() cli.Command {
 	gate := app.NewGate()
 	timeout := kafka.DefaultTimeout
 	return app.Command(cli.Command{
-		Name:        "wait",
-		Summary:     "wait until the cluster has been healthy for several checks in a row",
-		Description: "This is the check that kafka-roll makes after each restart. One unhealthy check resets the count.",
+		Name:    "wait",
+		Summary: "wait until the cluster is healthy for several checks in a row",
+		Description: `kafka-roll waits in the same way after each restart. After an unhealthy check, the count starts again
+from zero.`,
 		Examples: []cli.Example{
-			{Comment: "After starting a broker by hand", Line: "kafka-health wait --check-count 3 --check-interval 5s --max-wait 20m"},
+			{Comment: "Wait for a broker that you started by hand to catch up", Line: "kafka-health wait"},
+			{Comment: "Need only 3 good checks, and give up after 20 minutes without progress", Line: "kafka-health wait --check-count 3 --check-interval 5s --max-wait 20m"},
 		},
 		Flags: append(gate.CheckFlags("max-wait"), gate.AcceptDowntimeFlag(), timeoutFlag(&timeout)),
 	}, app.ClusterFlagsOnly, func(ctx context.Context, inv *app.Invocation) error {

@@ -13,8 +13,13 @@ import (
 func checkCommand() cli.Command {
 	o := newOptions()
 	return command(cli.Command{
-		Name:     "check",
-		Summary:  "check a plan against the cluster, as apply does first",
+		Name:        "check",
+		Summary:     "check a plan against the cluster, and change nothing",
+		Description: `apply makes the same check before it starts.`,
+		Examples: []cli.Example{
+			{Comment: "Check a plan that you have edited", Line: "kafka-replace-broker check replace-103"},
+			{Comment: "Check a file that was written for kafka-reassign-partitions", Line: "kafka-replace-broker check reassignment.json"},
+		},
 		Operands: o.operand("DIR|FILE"),
 		Flags:    o.allowFlags(),
 	}, app.ClusterFlagsOnly, func(ctx context.Context, inv *app.Invocation) error {

@@ -21,28 +21,34 @@ type controllerOptions struct {
 	install host.Install
 }
 
+const votersGroup cli.Group = "Changing the voters"
+
 func controllerCommand() cli.Command {
 	o := &controllerOptions{Options: quorum.Options{StallLimit: 2 * time.Minute}}
 	return command(cli.Command{
 		Name:     "controller",
 		Summary:  "add, remove or replace a voter of a dynamic KRaft quorum",
 		Synopsis: []string{"kafka-replace-broker controller [--from ID] [--to ID[@HOST:PORT]] [--retire] [FLAGS]"},
-		Description: `--to alone adds a voter, --from alone removes a voter, and both together replace a voter. A new
-controller that does not run is given a properties file, formatted and started. No change may
-leave the quorum without a live majority. Running the command again continues it.`,
+		Description: `--to alone adds a voter. --from alone removes a voter. Both together replace a voter.
+
+If the new controller is not running, the command writes its properties file, formats its storage and
+starts it. The command refuses any change that would leave the quorum without a live majority. To
+continue after an interruption, run the same command again.`,
 		Examples: []cli.Example{
-			{Comment: "Replace a controller, and stop it", Line: "kafka-replace-broker controller --from 901 --to 904@c4.example:9093 --retire"},
-			{Comment: "Give a controller with a new disk its vote back", Line: "kafka-replace-broker controller --from 903 --to 903"},
+			{Comment: "Replace controller 901 with a new controller, and stop 901", Line: "kafka-replace-broker controller --from 901 --to 904@c4.example:9093 --retire"},
+			{Comment: "Add a voter", Line: "kafka-replace-broker controller --to 904@c4.example:9093"},
+			{Comment: "Make controller 903 a voter again after it got a new disk", Line: "kafka-replace-broker controller --from 903 --to 903"},
 		},
-		Flags: []cli.Flag{
+		Flags: votersGroup.Of([]cli.Flag{
 			{Name: "from", Arg: "ID[@HOST]", Value: cli.Func(o.parseFrom), Usage: "the voter to remove"},
 			{Name: "to", Arg: "ID[@HOST:PORT]", Value: cli.Func(o.parseTo), Usage: "the controller to add, with the address of its controller listener"},
-			{Name: "retire", Value: cli.Bool(&o.Retire), Usage: "then stop the controller of --from"},
+			{Name: "retire", Value: cli.Bool(&o.Retire), Usage: "at the end, stop the controller that --from names"},
 			{Name: "stall-timeout", Value: cli.PositiveDuration(&o.StallLimit), Usage: "give up after this long without progress"},
-			{Name: "install-link", Arg: "PATH", Value: cli.String(&o.install.Link), Usage: "where Kafka is installed (default: as on a live voter)"},
-			{Name: "server-properties", Arg: "PATH", Value: cli.String(&o.install.Properties),
-				Usage: "the file that a controller's service reads (default: as on a live voter)"},
-		},
+			{Name: "install-link", Group: app.InstallGroup, Arg: "PATH", Value: cli.String(&o.install.Link),
+				Usage: "the path of Kafka on the controller's host (default: the same as on a running voter)"},
+			{Name: "server-properties", Group: app.InstallGroup, Arg: "PATH", Value: cli.String(&o.install.Properties),
+				Usage: "the path of the controller's properties file (default: the same as on a running voter)"},
+		}...),
 	}, changeFlags|app.HostFlags, o.run)
 }
 

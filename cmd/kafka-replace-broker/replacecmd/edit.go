@@ -28,21 +28,29 @@ type editOptions struct {
 	newFor map[cluster.NodeID]cluster.NodeID
 }
 
+const rewriteGroup cli.Group = "Rewriting a FILE"
+
 func editCommand() cli.Command {
 	o := &editOptions{options: newOptions(), newFor: map[cluster.NodeID]cluster.NodeID{}}
 	return command(cli.Command{
 		Name:    "edit",
-		Summary: "edit a plan: a DIR in your editor, or a FILE as a filter",
-		Description: `With a DIR it opens the plan's phases in $VISUAL or $EDITOR, and saves them only if they pass the
-check. With a FILE it prints the file with --demote and then --replace applied, and needs no cluster.`,
+		Summary: "edit a plan in your editor, or rewrite a reassignment file",
+		Description: `With a DIR, edit opens the plan's phases in $VISUAL or $EDITOR. It saves your changes only if they pass
+the check.
+
+With a FILE, edit applies --demote and then --replace, and prints the result. It leaves FILE as it is,
+and needs no cluster.`,
 		Examples: []cli.Example{
-			{Comment: "Turn the output of --generate into phase one", Line: "kafka-replace-broker edit --demote 103 generated.txt"},
+			{Comment: "Open a plan in your editor", Line: "kafka-replace-broker edit replace-103"},
+			{Comment: "Put broker 103 last in the output of kafka-reassign-partitions --generate", Line: "kafka-replace-broker edit --demote 103 generated.txt"},
+			{Comment: "Put broker 104 in the place of broker 103", Line: "kafka-replace-broker edit --replace 103:104 reassignment.json"},
 		},
 		Operands: o.operand("DIR|FILE"),
-		Flags: append([]cli.Flag{
-			{Name: "demote", Value: app.IDs(&o.demote), Usage: "put these brokers last in every list"},
-			{Name: "replace", Arg: "OLD:NEW", Value: cli.Func(o.addPairs), Usage: "put one broker in another's place"},
-		}, o.allowFlags()...),
+		Flags: append(rewriteGroup.Of([]cli.Flag{
+			{Name: "demote", Value: app.IDs(&o.demote), Usage: "put these brokers last in every replica list"},
+			{Name: "replace", Arg: "OLD:NEW", Value: cli.Func(o.addPairs),
+				Usage: "put broker NEW in the place of broker OLD in every replica list"},
+		}...), o.allowFlags()...),
 	}, app.ClusterFlagsOnly, func(ctx context.Context, inv *app.Invocation) error {
 		if !isFolder(o.path) {
 			return o.filter(ctx, inv)

@@ -14,12 +14,16 @@ func emptyDiskCommand() cli.Command {
 	var operands []string
 	return o.plannerCommand(cli.Command{
 		Name:     "empty-disk",
-		Summary:  "move every replica off one log directory, onto the broker's other directories",
+		Summary:  "move every replica off one log directory of a broker",
 		Synopsis: []string{"kafka-replace-broker empty-disk ID PATH [FLAGS]"},
+		Description: `ID is the broker, and PATH is its log directory. The replicas go to the broker's other log directories.
+kafka-health disks lists the log directories.`,
 		Examples: []cli.Example{
-			{Comment: "Empty a disk before it is replaced", Line: "kafka-replace-broker empty-disk 103 /data/2"},
+			{Comment: "Empty /data/2 on broker 103 before you replace the disk", Line: "kafka-replace-broker empty-disk 103 /data/2"},
+			{Comment: "Show what would move, and change nothing", Line: "kafka-replace-broker empty-disk 103 /data/2 --dry-run"},
 		},
-		Operands: cli.Operands{Name: "ID PATH", Value: cli.Strings(&operands), Repeated: true},
+		UnusedFlags: []string{"disable-rack-aware"},
+		Operands:    cli.Operands{Name: "ID PATH", Value: cli.Strings(&operands), Repeated: true},
 	}, func() error {
 		if len(operands) != 2 {
 			return fault.New(fault.Usage, "give a broker's ID and the PATH of its log directory").

@@ -25,6 +25,16 @@ type options struct {
 	planOnly   bool
 }
 
+const (
+	scopeGroup cli.Group = "What to move"
+	filesGroup cli.Group = "The plan's files"
+	paceGroup  cli.Group = "Speed of the move"
+	stepsGroup cli.Group = "Steps"
+)
+
+// flagAllowFactorChange bears only on a plan that somebody has edited, because no planner changes a replication factor unasked.
+const flagAllowFactorChange = "allow-replication-factor-change"
+
 func newOptions() *options {
 	limits := move.Limits{Rate: move.DefaultRate, MaxMoves: 50, StallLimit: 10 * time.Minute}
 	return &options{Options: replace.Options{Limits: limits}}
@@ -35,32 +45,38 @@ func (o *options) operand(name string) cli.Operands {
 }
 
 func (o *options) requestFlags(dirRequired bool) []cli.Flag {
-	return []cli.Flag{
+	return scopeGroup.Of([]cli.Flag{
 		{Name: "from", Required: true, Value: app.IDs(&o.Request.From), Usage: "the brokers to take out"},
-		{Name: "to", Value: app.IDs(&o.Request.To), Usage: "the brokers that take over (default: all the others)"},
+		{Name: "to", Value: app.IDs(&o.Request.To), Usage: "the brokers that get the replicas (default: all other brokers)"},
 		o.dirFlag(dirRequired),
-		{Name: "topic", Value: app.Topics(&o.Request.Topics), Usage: "plan only these topics"},
-		{Name: "topics-to-move-json-file", Arg: "FILE", Value: cli.String(&o.topicsFile), Usage: "plan only the topics in this file of Kafka's"},
-	}
+		{Name: "topic", Value: app.Topics(&o.Request.Topics), Usage: "move only the topics whose whole name matches"},
+		{Name: "topics-to-move-json-file", Arg: "FILE", Value: cli.String(&o.topicsFile),
+			Usage: "move only the topics in this file, which has the format of kafka-reassign-partitions"},
+	}...)
 }
 
 func (o *options) dirFlag(required bool) cli.Flag {
-	return cli.Flag{Name: "dir", Arg: "DIR", Required: required, Value: cli.String(&o.path), Usage: "the folder for the plan's files"}
+	return cli.Flag{Name: "dir", Group: filesGroup, Arg: "DIR", Required: required, Value: cli.String(&o.path),
+		Usage: "keep the plan's files in this directory"}
 }
 
 func (o *options) overwriteFlag() cli.Flag {
-	return cli.Flag{Name: "overwrite", Value: cli.Bool(&o.overwrite), Usage: "replace another plan in DIR"}
+	return cli.Flag{Name: "overwrite", Group: filesGroup, Value: cli.Bool(&o.overwrite),
+		Usage: "if DIR holds another plan, replace that plan"}
 }
 
 func (o *options) rackFlag() cli.Flag {
-	return cli.Flag{Name: "disable-rack-aware", Value: cli.Bool(&o.Allow.BreakRacks), Usage: "permit a partition to end up in fewer racks"}
+	return cli.Flag{Name: "disable-rack-aware", Group: cli.SafetyOverrides, Value: cli.Bool(&o.Allow.BreakRacks),
+		Usage: "ignore racks, so that a partition may end up in fewer racks"}
 }
 
 func (o *options) allowFlags() []cli.Flag {
 	return []cli.Flag{
 		o.rackFlag(),
-		{Name: "max-disk-use", Value: cli.Percent(&o.Allow.MaxDiskUse), Usage: "fill no volume beyond this (default: 90%, or 100% to take a broker out)"},
-		{Name: "allow-replication-factor-change", Value: cli.Bool(&o.Allow.ChangeReplicaCount), Usage: "permit a list to gain or lose replicas"},
+		{Name: "max-disk-use", Group: cli.SafetyOverrides, Value: cli.Percent(&o.Allow.MaxDiskUse),
+			Usage: "fill no volume beyond this (default: 90%, or 100% when a broker is taken out)"},
+		{Name: flagAllowFactorChange, Group: cli.SafetyOverrides, Value: cli.Bool(&o.Allow.ChangeReplicaCount),
+			Usage: "allow the plan to change the number of replicas of a partition"},
 	}
 }
 
@@ -72,17 +88,18 @@ func (o *options) parseRate(text string) (err error) {
 func (o *options) moveFlags() []cli.Flag {
 	rate := cli.Func(o.parseRate)
 	rate.Default = "50MB/s"
-	return []cli.Flag{
-		{Name: "throttle", Arg: "RATE|off", Value: rate, Usage: "limit on copying, for each broker"},
-		{Name: "max-moves", Value: cli.Int(&o.MaxMoves, 1), Usage: "partitions that copy at a time"},
+	return paceGroup.Of([]cli.Flag{
+		{Name: "throttle", Arg: "RATE|off", Value: rate, Usage: "the fastest rate at which each broker may copy"},
+		{Name: "max-moves", Value: cli.Int(&o.MaxMoves, 1), Usage: "move at most this many partitions at a time"},
 		{Name: "stall-timeout", Value: cli.PositiveDuration(&o.StallLimit), Usage: "give up after this long without progress"},
-	}
+	}...)
 }
 
 func (o *options) applyFlags() []cli.Flag {
 	return slices.Concat(o.moveFlags(), o.allowFlags(), []cli.Flag{
-		{Name: "phase", Value: cli.OneOf(&o.Phase, replace.PhaseDemote, replace.PhaseMove), Usage: "carry out only this phase"},
-		{Name: "retire", Value: cli.Bool(&o.Retire), Usage: "then stop the old brokers and unregister them"},
+		{Name: "phase", Group: stepsGroup, Value: cli.OneOf(&o.Phase, replace.PhaseDemote, replace.PhaseMove),
+			Usage: "carry out only this phase: demote hands over the leaders, and move copies the replicas"},
+		{Name: "retire", Group: stepsGroup, Value: cli.Bool(&o.Retire), Usage: "at the end, stop the old brokers and unregister them"},
 	})
 }
 

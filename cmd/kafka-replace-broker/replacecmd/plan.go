@@ -15,9 +15,14 @@ import (
 func planCommand() cli.Command {
 	o := newOptions()
 	return command(cli.Command{
-		Name:    "plan",
-		Summary: "write the demotion, the move and the rollback, and change nothing",
-		Flags:   slices.Concat(o.requestFlags(true), []cli.Flag{o.rackFlag(), o.overwriteFlag()}),
+		Name:        "plan",
+		Summary:     "write a plan to take brokers out, and change nothing",
+		Description: `The plan has a file for each of the two phases, and a file for the rollback. Carry it out with apply.`,
+		Examples: []cli.Example{
+			{Comment: "Plan to move everything from broker 103 to broker 104", Line: "kafka-replace-broker plan --from 103 --to 104 --dir replace-103"},
+			{Comment: "Plan to spread the replicas of broker 103 over all other brokers", Line: "kafka-replace-broker plan --from 103 --dir drain-103"},
+		},
+		Flags: slices.Concat(o.requestFlags(true), []cli.Flag{o.rackFlag(), o.overwriteFlag()}),
 	}, app.ClusterFlagsOnly, o.plan)
 }
 

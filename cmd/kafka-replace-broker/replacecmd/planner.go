@@ -15,9 +15,10 @@ import (
 func (o *options) plannerCommand(definition cli.Command, complete func() error) cli.Command {
 	definition.Flags = slices.Concat(definition.Flags, []cli.Flag{
 		o.dirFlag(false),
-		{Name: "plan-only", Value: cli.Bool(&o.planOnly), Usage: "save the plan, and change nothing"},
+		{Name: "plan-only", Group: filesGroup, Value: cli.Bool(&o.planOnly), Usage: "write the plan for a later apply, and change nothing"},
 		o.overwriteFlag(),
 	}, o.moveFlags(), o.allowFlags())
+	definition.UnusedFlags = append(definition.UnusedFlags, flagAllowFactorChange)
 
 	return command(definition, changeFlags, func(ctx context.Context, inv *app.Invocation) error {
 		if err := complete(); err != nil {

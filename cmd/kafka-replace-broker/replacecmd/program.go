@@ -15,17 +15,19 @@ func Program() *cli.Program {
 	return &cli.Program{
 		Command: app.Command(cli.Command{
 			Name:    replace.Program,
-			Summary: "take a broker out, rebalance, change a replication factor, empty a disk, or replace a controller",
-			Description: `A broker is taken out in two phases. Phase one hands its leaders to healthy followers, which
-moves no data. Phase two moves its replicas under a throttle, copying from those followers.
-Every plan is a folder of files in Kafka's own format, to read and edit. Running a command
-again continues it.`,
+			Summary: "take a broker out, move replicas, or replace a controller",
+			Description: `A broker is taken out in two phases. Phase one, demote, hands the broker's leaders to healthy followers,
+and copies no data. Phase two, move, copies the broker's replicas from those followers to other brokers,
+under a throttle.
+
+A plan is a directory of files in Kafka's reassignment format, which you can read and edit. To continue
+a command that was interrupted, run it again.`,
 			Examples: []cli.Example{
-				{Comment: "First aid for a slow broker", Line: "kafka-replace-broker demote 103"},
-				{Comment: "Plan, confirm and apply", Line: "kafka-replace-broker run --from 103 --to 104 --throttle 100MB/s"},
-				{Comment: "Make a plan to read first", Line: "kafka-replace-broker plan --from 103 --to 104 --dir replace-103"},
-				{Comment: "Carry it out, and retire the broker", Line: "kafka-replace-broker apply replace-103 --retire"},
-				{Comment: "Fill a broker that has just joined", Line: "kafka-replace-broker rebalance"},
+				{Comment: "Take the clients off a slow broker at once", Line: "kafka-replace-broker demote 103"},
+				{Comment: "Move everything from broker 103 to broker 104", Line: "kafka-replace-broker run --from 103 --to 104 --throttle 100MB/s"},
+				{Comment: "Write a plan to read first", Line: "kafka-replace-broker plan --from 103 --to 104 --dir replace-103"},
+				{Comment: "Carry out that plan, and then stop broker 103", Line: "kafka-replace-broker apply replace-103 --retire"},
+				{Comment: "Give a new broker its share of the replicas", Line: "kafka-replace-broker rebalance"},
 			},
 		}, app.ClusterFlagsOnly, nil),
 		Commands: []cli.Command{
@@ -38,8 +40,8 @@ again continues it.`,
 			{Status: cli.StatusFailed, Meaning: "failed part-way; the message says what state the cluster is in"},
 			{Status: cli.StatusUsage, Meaning: "bad usage or a bad plan; nothing was touched"},
 			{Status: cli.StatusRefused, Meaning: "refused as unsafe, locked, unreachable or declined; nothing was changed"},
-			{Status: statusUnfinished, Meaning: "status only: not finished yet"},
-			{Status: cli.StatusInterrupted, Meaning: "interrupted; moves in flight go on under their throttle"},
+			{Status: statusUnfinished, Meaning: "only from status: the plan is not finished yet"},
+			{Status: cli.StatusInterrupted, Meaning: "interrupted; the moves that have begun go on under their throttle"},
 		},
 	}
 }

@@ -11,8 +11,13 @@ import (
 func rollbackCommand() cli.Command {
 	o := newOptions()
 	return command(cli.Command{
-		Name:     "rollback",
-		Summary:  "put every partition of a plan back as it was",
+		Name:        "rollback",
+		Summary:     "put every partition of a plan back where it was",
+		Description: `A replica that has already moved is copied back, under a throttle.`,
+		Examples: []cli.Example{
+			{Comment: "Undo a plan", Line: "kafka-replace-broker rollback replace-103"},
+			{Comment: "Show what would move back, and change nothing", Line: "kafka-replace-broker rollback replace-103 --dry-run"},
+		},
 		Operands: o.operand("DIR"),
 		Flags:    o.moveFlags(),
 	}, changeFlags, func(ctx context.Context, inv *app.Invocation) error {

@@ -15,9 +15,15 @@ import (
 func statusCommand() cli.Command {
 	o := newOptions()
 	return command(cli.Command{
-		Name:     "status",
-		Summary:  "say how far a plan is; exits 5 until it is through",
-		Operands: o.operand("DIR|FILE"),
+		Name:        "status",
+		Summary:     "show how much of a plan is done",
+		Description: `The exit status is 0 if the plan is finished, and 5 if it is not.`,
+		Examples: []cli.Example{
+			{Comment: "Show which partitions are moving, and how much is left to copy", Line: "kafka-replace-broker status replace-103"},
+			{Comment: "Print the same for a script", Line: "kafka-replace-broker status replace-103 -o json"},
+		},
+		UnusedFlags: []string{"no-lock"},
+		Operands:    o.operand("DIR|FILE"),
 	}, app.StateFlags, o.status)
 }
 

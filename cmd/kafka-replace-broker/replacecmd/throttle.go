@@ -16,10 +16,16 @@ func throttleCommand() cli.Command {
 	o := newOptions()
 	var operands []string
 	return command(cli.Command{
-		Name:     "throttle",
-		Summary:  "change a plan's throttle, also while it is being applied",
-		Synopsis: []string{"kafka-replace-broker throttle DIR RATE|off [FLAGS]"},
-		Operands: cli.Operands{Name: "DIR RATE|off", Value: cli.Strings(&operands), Repeated: true},
+		Name:        "throttle",
+		Summary:     "change how fast a plan copies, even while apply runs",
+		Synopsis:    []string{"kafka-replace-broker throttle DIR RATE|off [FLAGS]"},
+		Description: `RATE is the fastest rate at which each broker may copy.`,
+		Examples: []cli.Example{
+			{Comment: "Slow a move down, because clients suffer", Line: "kafka-replace-broker throttle replace-103 20MB/s"},
+			{Comment: "Copy without a limit", Line: "kafka-replace-broker throttle replace-103 off"},
+		},
+		UnusedFlags: []string{"yes"},
+		Operands:    cli.Operands{Name: "DIR RATE|off", Value: cli.Strings(&operands), Repeated: true},
 	}, changeFlags, func(ctx context.Context, inv *app.Invocation) error {
 		if len(operands) != 2 {
 			return fault.New(fault.Usage, "give a plan's DIR and a RATE or off")

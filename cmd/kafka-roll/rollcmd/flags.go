@@ -33,30 +33,57 @@ func newOptions() *options {
 	return &options{gate: app.NewGate(), parallel: 1, rounds: 1, rebootCommand: "reboot"}
 }
 
+const (
+	nodesGroup    cli.Group = "Choosing the nodes"
+	settingsGroup cli.Group = "Changing settings"
+	hooksGroup    cli.Group = "Extra steps for each node"
+	repairGroup   cli.Group = "Instead of a new roll"
+	yelpGroup     cli.Group = "Discovery files of Yelp's kafka-utils"
+)
+
 func (o *options) flags() []cli.Flag {
-	return slices.Concat([]cli.Flag{
-		{Name: "broker-ids", Aliases: []string{"b"}, Value: app.IDs(&o.selection.Only), Usage: "roll only these nodes; the gate still judges the whole cluster"},
-		{Name: "exclude", Value: app.IDs(&o.selection.Exclude), Usage: "leave these nodes out"},
-		{Name: "role", Value: cli.OneOf(&o.selection.Role, cluster.Broker, cluster.Controller), Usage: "roll only nodes with this role"},
-		{Name: "restarted-before", Arg: "TIME", ThisRunOnly: true, Value: cli.Func(o.setRestartedBefore), Usage: "roll only nodes whose process is older than this: RFC 3339, or a duration ago"},
-		{Name: "max-nodes", ThisRunOnly: true, Value: cli.Int(&o.maxNodes, 1), Usage: "stop after this many nodes, and leave the rest for --resume"},
+	protocolBump := cli.Flag{Name: "accept-protocol-bump", Group: cli.SafetyOverrides, Value: cli.Bool(&o.acceptProtocolBump),
+		Usage: "allow a restart that raises a broker's protocol version because the version is not pinned; this cannot be undone"}
+	return slices.Concat(
+		o.nodeFlags(), o.settings.flags(), o.repairFlags(), o.hookFlags(),
+		gateFlags(o.gate), []cli.Flag{protocolBump}, o.yelp.flags(&o.selection),
+	)
+}
+
+func (o *options) nodeFlags() []cli.Flag {
+	return nodesGroup.Of([]cli.Flag{
+		{Name: "broker-ids", Aliases: []string{"b"}, Value: app.IDs(&o.selection.Only),
+			Usage: "restart only these nodes; the safety checks still cover the whole cluster"},
+		{Name: "exclude", Value: app.IDs(&o.selection.Exclude), Usage: "do not restart these nodes"},
+		{Name: "role", Value: cli.OneOf(&o.selection.Role, cluster.Broker, cluster.Controller), Usage: "restart only the nodes with this role"},
+		{Name: "restarted-before", Arg: "TIME", ThisRunOnly: true, Value: cli.Func(o.setRestartedBefore),
+			Usage: "restart only the nodes that last started before this time, such as 2026-05-04T13:30:00Z, or 2h for two hours ago"},
+		{Name: "max-nodes", ThisRunOnly: true, Value: cli.Int(&o.maxNodes, 1), Usage: "end after this many nodes, and leave the rest for --resume"},
 		app.ParallelFlag(&o.parallel),
-	}, o.settings.flags(), gateFlags(o.gate), []cli.Flag{
-		{Name: "accept-protocol-bump", Value: cli.Bool(&o.acceptProtocolBump), Usage: "permit a restart that raises an unpinned broker's protocol for good"},
-		{Name: "pre-stop", Arg: "CMD", Value: cli.String(&o.hooks.PreStop), Usage: "run on this host before each stop"},
-		{Name: "post-stop", Arg: "CMD", Value: cli.String(&o.hooks.PostStop), Usage: "run on this host once a node is down"},
-		{Name: "while-down", Arg: "CMD", Value: cli.String(&o.hooks.WhileDown), Usage: "run on the node's host while it is down"},
-		{Name: "post-start", Arg: "CMD", Value: cli.String(&o.hooks.PostStart), Usage: "run on this host once a node is back in sync"},
-		{Name: "reboot", Value: cli.Bool(&o.reboot), Usage: "reboot each host once its nodes are down"},
-		{Name: "reboot-command", Arg: "CMD", Value: cli.String(&o.rebootCommand), Usage: "what --reboot runs"},
-		{Name: "expect-config", Arg: "KEY=VALUE", Value: cli.Func(o.expect), Usage: "halt unless each restarted broker reports this"},
-		{Name: "hold-down", Value: cli.Duration(&o.holdDown), Usage: "keep each node down this long"},
-		{Name: "rounds", Value: cli.Int(&o.rounds, 0), Usage: "roll this many times; 0 goes on until interrupted"},
-		{Name: "resume", ThisRunOnly: true, Value: cli.Bool(&o.resume), Usage: "go on with the unfinished roll, with the flags that it had"},
+		{Name: "rounds", Value: cli.Int(&o.rounds, 0), Usage: "do the whole roll this many times; 0 repeats it until you interrupt it"},
+	}...)
+}
+
+func (o *options) repairFlags() []cli.Flag {
+	return repairGroup.Of([]cli.Flag{
+		{Name: "resume", ThisRunOnly: true, Value: cli.Bool(&o.resume), Usage: "continue the unfinished roll, with the flags that it had"},
 		{Name: "discard", ThisRunOnly: true, Value: cli.Bool(&o.discard), Usage: "forget the unfinished roll"},
-		{Name: "start", ThisRunOnly: true, Value: o.startValue(), Usage: "start nodes that are down, and stop nothing"},
-		{Name: "elect-only", ThisRunOnly: true, Value: cli.Bool(&o.electOnly), Usage: "restore preferred leaders, and restart nothing"},
-	}, o.yelp.flags(&o.selection))
+		{Name: "start", ThisRunOnly: true, Value: o.startValue(), Usage: "start these nodes, which are down, and stop nothing"},
+		{Name: "elect-only", ThisRunOnly: true, Value: cli.Bool(&o.electOnly), Usage: "elect the preferred leaders, and restart nothing"},
+	}...)
+}
+
+func (o *options) hookFlags() []cli.Flag {
+	return hooksGroup.Of([]cli.Flag{
+		{Name: "pre-stop", Arg: "CMD", Value: cli.String(&o.hooks.PreStop), Usage: "run CMD on this host before the node stops"},
+		{Name: "post-stop", Arg: "CMD", Value: cli.String(&o.hooks.PostStop), Usage: "run CMD on this host once the node is down"},
+		{Name: "while-down", Arg: "CMD", Value: cli.String(&o.hooks.WhileDown), Usage: "run CMD on the node's host while the node is down"},
+		{Name: "post-start", Arg: "CMD", Value: cli.String(&o.hooks.PostStart), Usage: "run CMD on this host once the node is back in sync"},
+		{Name: "reboot", Value: cli.Bool(&o.reboot), Usage: "reboot each host once its nodes are down"},
+		{Name: "reboot-command", Arg: "CMD", Value: cli.String(&o.rebootCommand), Usage: "the command that --reboot runs"},
+		{Name: "hold-down", Value: cli.Duration(&o.holdDown), Usage: "keep each node down for this long"},
+		{Name: "expect-config", Arg: "KEY=VALUE", Value: cli.Func(o.expect), Usage: "end the roll if a restarted broker does not report this setting"},
+	}...)
 }
 
 func (o *options) expect(text string) error {

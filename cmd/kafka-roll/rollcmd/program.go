@@ -13,20 +13,23 @@ func Program() *cli.Program {
 		Command: app.Command(cli.Command{
 			Name:    "kafka-roll",
 			Summary: "restart a Kafka cluster node by node, without a client noticing",
-			Description: `Checks every host first. Before each stop it proves, on a fresh snapshot, that every
-partition and the controller quorum survive. After each start it waits for the node to be
-back in every ISR and for --check-count healthy checks, and gives the node its leaders back.
-Ctrl-C starts the node that is down before it exits. After a crash, --resume goes on.`,
+			Description: `kafka-roll first checks every host, shows its plan and asks you. Before each stop, it checks that every
+partition and the controller quorum can do without the node. After each start, it waits until the node
+is in sync and the cluster is healthy. Then the node gets its leaders back.
+
+On Ctrl-C, kafka-roll starts the node that is down, and then exits. After a crash, continue with
+--resume.`,
 			Examples: []cli.Example{
-				{Comment: "See what would happen", Line: "kafka-roll --bootstrap-server k1:9092 --dry-run"},
-				{Comment: "Roll two brokers of a configured cluster", Line: "kafka-roll --cluster prod --broker-ids 101 102 --check-count 7"},
+				{Comment: "Show the plan, and change nothing", Line: "kafka-roll --bootstrap-server k1:9092 --dry-run"},
+				{Comment: "Restart every node of the cluster that the config file calls prod", Line: "kafka-roll --cluster prod"},
+				{Comment: "Restart only two brokers", Line: "kafka-roll --cluster prod --broker-ids 101 102"},
 				{Comment: "Change a setting on every node", Line: "kafka-roll --cluster prod --set num.io.threads=12"},
-				{Comment: "Take the last change of settings back", Line: "kafka-roll --cluster prod --revert"},
-				{Comment: "Restart the nodes whose file Ansible has changed", Line: "kafka-roll --cluster prod --if-changed --yes"},
+				{Comment: "Undo the last change of settings", Line: "kafka-roll --cluster prod --revert"},
+				{Comment: "Restart the nodes whose server.properties Ansible has changed", Line: "kafka-roll --cluster prod --if-changed --yes"},
 				{Comment: "Start a broker that is down", Line: "kafka-roll --cluster prod --start 103"},
-				{Comment: "Finish a roll that began on another admin host", Line: "kafka-roll --cluster prod --restarted-before 2h"},
-				{Comment: "Patch and reboot, two hosts at a time", Line: "kafka-roll --cluster prod --parallel 2 --while-down 'apt-get -y upgrade' --reboot"},
-				{Comment: "Roll containers on this host", Line: "kafka-roll --bootstrap-server localhost:9092 --executor local --stop-command 'docker stop kafka-{id}' --start-command 'docker start kafka-{id}'"},
+				{Comment: "Finish a roll that began two hours ago on another admin host", Line: "kafka-roll --cluster prod --restarted-before 2h"},
+				{Comment: "Patch and reboot the hosts, two at a time", Line: "kafka-roll --cluster prod --parallel 2 --while-down 'apt-get -y upgrade' --reboot"},
+				{Comment: "Restart containers on this host", Line: "kafka-roll --bootstrap-server localhost:9092 --executor local --stop-command 'docker stop kafka-{id}' --start-command 'docker start kafka-{id}'"},
 			},
 			Flags: o.flags(),
 		}, app.ChangeFlags|app.StateFlags|app.HostFlags, o.run),

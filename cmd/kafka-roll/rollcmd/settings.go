@@ -30,15 +30,20 @@ type settingsOptions struct {
 var rolloutFlags = []string{"set", "unset", "set-file", "revert", "if-changed"}
 
 func (o *settingsOptions) flags() []cli.Flag {
-	return []cli.Flag{
-		{Name: "set", Arg: "KEY=VALUE", Value: cli.Func(o.set), Usage: "put this into each node's server.properties, and have the restarted node confirm it"},
-		{Name: "unset", Arg: "KEY", Value: cli.Func(o.unset), Usage: "take this key out of each node's server.properties"},
-		{Name: "set-file", Arg: "FILE", Value: cli.String(&o.file), Usage: "set the keys of this properties file, or of - for stdin; use it for passwords"},
-		{Name: "allow-unknown-key", Arg: "KEY", Value: cli.Strings(&o.request.AllowUnknown), Usage: "accept a key that Kafka does not know, such as a plugin's"},
-		{Name: "revert", Value: cli.Bool(&o.revert), Usage: "take back the last rollout of settings"},
-		{Name: "if-changed", Value: cli.Bool(&o.ifChanged), Usage: "restart only the nodes whose server.properties differs from what they run"},
-		{Name: "server-properties", Arg: "PATH", Value: cli.String(&o.serverProperties), Usage: "the file that the service reads (default: as the process shows)"},
-	}
+	return settingsGroup.Of([]cli.Flag{
+		{Name: "set", Arg: "KEY=VALUE", Value: cli.Func(o.set),
+			Usage: "write this setting into each node's server.properties, and check it after the restart"},
+		{Name: "unset", Arg: "KEY", Value: cli.Func(o.unset), Usage: "remove this key from each node's server.properties"},
+		{Name: "set-file", Arg: "FILE", Value: cli.String(&o.file),
+			Usage: "write every setting of this properties file, or of stdin if FILE is -; use it for passwords"},
+		{Name: "allow-unknown-key", Group: cli.SafetyOverrides, Arg: "KEY", Value: cli.Strings(&o.request.AllowUnknown),
+			Usage: "allow a key that Kafka does not know, such as a plugin's key"},
+		{Name: "revert", Value: cli.Bool(&o.revert), Usage: "undo the last change of settings"},
+		{Name: "if-changed", Value: cli.Bool(&o.ifChanged),
+			Usage: "restart only the nodes whose server.properties differs from the settings that they run with"},
+		{Name: "server-properties", Arg: "PATH", Value: cli.String(&o.serverProperties),
+			Usage: "the path of server.properties on the hosts (default: the file that the running process names)"},
+	}...)
 }
 
 func (o *settingsOptions) set(text string) error {

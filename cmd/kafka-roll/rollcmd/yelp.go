@@ -23,17 +23,20 @@ var jolokiaFlags = []string{"jolokia-port", "jolokia-prefix", "jolokia-user", "j
 
 func (y *yelpOptions) flags(selection *roll.Selection) []cli.Flag {
 	ignored := cli.Func(func(string) error { return nil })
-	flags := []cli.Flag{
-		{Name: "cluster-type", Aliases: []string{"t"}, Arg: "TYPE", NamesCluster: true, Value: cli.String(&y.discovery.Type), Usage: "find the cluster in the kafka-utils discovery file TYPE.yaml"},
-		{Name: "cluster-name", Aliases: []string{"c"}, Arg: "NAME", NamesCluster: true, Value: cli.String(&y.discovery.Cluster), Usage: "a cluster of that file"},
-		{Name: "discovery-base-path", Arg: "DIR", NamesCluster: true, Value: cli.String(&y.discovery.BasePath), Usage: "the only folder in which to look for that file"},
+	flags := yelpGroup.Of([]cli.Flag{
+		{Name: "cluster-type", Aliases: []string{"t"}, Arg: "TYPE", NamesCluster: true, Value: cli.String(&y.discovery.Type),
+			Usage: "find the cluster in the discovery file TYPE.yaml"},
+		{Name: "cluster-name", Aliases: []string{"c"}, Arg: "NAME", NamesCluster: true, Value: cli.String(&y.discovery.Cluster),
+			Usage: "use this cluster of the discovery file"},
+		{Name: "discovery-base-path", Arg: "DIR", NamesCluster: true, Value: cli.String(&y.discovery.BasePath),
+			Usage: "look for the discovery file only in this directory"},
 		{Name: "no-confirm", Hidden: true, ThisRunOnly: true, Value: cli.Bool(&y.noConfirm)},
 		{Name: "ssh-password", Hidden: true, ThisRunOnly: true, Value: cli.String(&y.sshPassword)},
 		{Name: "skip", Hidden: true, Value: cli.Int(&selection.Skip, 0)},
 		{Name: "active-controller-for-last", Hidden: true, Value: cli.Bool(&selection.SkipControllerLast)},
 		{Name: "task", Hidden: true, Value: ignored},
 		{Name: "task-args", Hidden: true, Value: ignored},
-	}
+	}...)
 	for _, name := range jolokiaFlags {
 		flags = append(flags, cli.Flag{Name: name, Hidden: true, ThisRunOnly: true, Value: ignored})
 	}

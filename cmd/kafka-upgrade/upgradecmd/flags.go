@@ -32,19 +32,30 @@ type options struct {
 
 const discardFlagName = "discard"
 
+const (
+	releaseGroup cli.Group = "The new release"
+	stepsGroup   cli.Group = "Steps"
+)
+
+// restartFlagNames are the flags that every subcommand accepts, but that only a restart of nodes uses.
+var restartFlagNames = []string{
+	"no-edit", "parallel", "check-count", "check-interval", "unhealthy-time-limit", "status-command", "logs-command",
+	"accept-downtime", "allow-degraded", "accept-last-copy-restart",
+}
+
 func newOptions() *options { return &options{gate: app.NewGate(), parallel: 1} }
 
 // commonFlags are the flags that every subcommand has.
 func (o *options) commonFlags() []cli.Flag {
-	flags := []cli.Flag{
-		{Name: "install-link", Arg: "PATH", Value: cli.String(&o.install.Link),
-			Usage: "the symbolic link that the service starts Kafka through (default: as the process shows)"},
-		{Name: "server-properties", Arg: "PATH", Value: cli.String(&o.install.Properties),
-			Usage: "the file that the service reads (default: as the process shows)"},
+	flags := stepsGroup.Of([]cli.Flag{
+		{Name: "install-link", Group: app.InstallGroup, Arg: "PATH", Value: cli.String(&o.install.Link),
+			Usage: "the symbolic link to Kafka's directory on the hosts (default: the link that the running process names)"},
+		{Name: "server-properties", Group: app.InstallGroup, Arg: "PATH", Value: cli.String(&o.install.Properties),
+			Usage: "the path of server.properties on the hosts (default: the file that the running process names)"},
 		{Name: "no-edit", Value: cli.Bool(&o.noEdit),
-			Usage: "change no properties file; print the lines to set, and check that they are there"},
+			Usage: "edit no properties file; print the lines for you to set, and refuse until they are there"},
 		app.ParallelFlag(&o.parallel),
-	}
+	}...)
 	return append(flags, o.gate.Flags()...)
 }
 
@@ -69,46 +80,52 @@ func (o *options) stageFlags(stage upgrade.Stage) []cli.Flag {
 }
 
 func (o *options) targetFlags() []cli.Flag {
-	to := cli.Flag{Name: "to", Arg: "VERSION", Value: cli.Parsed(&o.to, release.ParseVersion),
-		Usage: "the release, such as 2.8.2 or confluent-6.2.2"}
+	to := cli.Flag{Name: "to", Group: releaseGroup, Arg: "VERSION", Value: cli.Parsed(&o.to, release.ParseVersion),
+		Usage: "the version to upgrade to, such as 3.9.2 or confluent-6.2.2"}
 	return []cli.Flag{o.archiveFlag(), o.sha512Flag(), to}
 }
 
 func (o *options) swapFlags() []cli.Flag {
 	return append(o.targetFlags(),
-		cli.Flag{Name: "swap-command", Arg: "CMD", Value: cli.String(&o.swapCommand),
-			Usage: "install the release with this, on each host while its node is down"},
-		cli.Flag{Name: "full-outage", Value: cli.Bool(&o.fullOutage), Usage: "stop every node, swap, and start them"},
+		cli.Flag{Name: "swap-command", Group: releaseGroup, Arg: "CMD", Value: cli.String(&o.swapCommand),
+			Usage: "install the release by running CMD on each host while its node is down; use it with --to, instead of --archive"},
+		cli.Flag{Name: "full-outage", Group: cli.SafetyOverrides, Value: cli.Bool(&o.fullOutage),
+			Usage: "stop all nodes at once, swap the release, and start them; clients lose service meanwhile"},
 	)
 }
 
 func (o *options) archiveFlag() cli.Flag {
-	return cli.Flag{Name: "archive", Arg: "FILE|URL", Value: cli.String(&o.archive), Usage: "the release's tarball, Apache's or Confluent's"}
+	return cli.Flag{Name: "archive", Group: releaseGroup, Arg: "FILE|URL", Value: cli.String(&o.archive),
+		Usage: "the release's tarball, from Apache or Confluent"}
 }
 
 func (o *options) sha512Flag() cli.Flag {
-	return cli.Flag{Name: "sha512", Arg: "SUM|FILE", Value: cli.String(&o.sha512), Usage: "the checksum that it must have"}
+	return cli.Flag{Name: "sha512", Group: releaseGroup, Arg: "SUM|FILE", Value: cli.String(&o.sha512),
+		Usage: "refuse the archive unless it has this SHA-512 checksum"}
 }
 
 func (o *options) finalizeFlag() cli.Flag {
-	return cli.Flag{Name: "finalize", Value: cli.Bool(&o.finalize), Usage: "go on through the stages that cannot be undone"}
+	return cli.Flag{Name: "finalize", Group: stepsGroup, Value: cli.Bool(&o.finalize), Usage: "also run the stages that cannot be undone"}
 }
 
 func (o *options) clientsUpgradedFlag() cli.Flag {
-	return cli.Flag{Name: "clients-upgraded", Value: cli.Bool(&o.clientsUpgraded), Usage: "your word that no client is too old for this step"}
+	return cli.Flag{Name: "clients-upgraded", Group: cli.SafetyOverrides, Value: cli.Bool(&o.clientsUpgraded),
+		Usage: "confirm that no client is too old for this step; the cluster cannot check that"}
 }
 
 func (o *options) dynamicQuorumFlag() cli.Flag {
-	return cli.Flag{Name: "dynamic-quorum", Value: cli.Bool(&o.dynamicQuorum), Usage: "also make a static controller quorum dynamic, for good"}
+	return cli.Flag{Name: "dynamic-quorum", Group: stepsGroup, Value: cli.Bool(&o.dynamicQuorum),
+		Usage: "also make a static controller quorum dynamic; this cannot be undone"}
 }
 
 func (o *options) adminHostFlag() cli.Flag {
-	return cli.Flag{Name: "admin-host", Arg: "HOST...", Value: cli.Words(&o.adminHosts),
-		Usage: "hosts with Kafka's scripts (default: the config file's admin_hosts)"}
+	return cli.Flag{Name: "admin-host", Group: releaseGroup, Arg: "HOST...", Value: cli.Words(&o.adminHosts),
+		Usage: "the hosts from which you run Kafka's scripts (default: the config file's admin_hosts)"}
 }
 
 func (o *options) discardFlag() cli.Flag {
-	return cli.Flag{Name: discardFlagName, Value: cli.Bool(&o.discard), Usage: "first forget the restart that an earlier run left unfinished"}
+	return cli.Flag{Name: discardFlagName, Group: cli.SafetyOverrides, Value: cli.Bool(&o.discard),
+		Usage: "forget the restart that an earlier run left unfinished; a node that it stopped is not started"}
 }
 
 func (o *options) checkSwapFlags() error {

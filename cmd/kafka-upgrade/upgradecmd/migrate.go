@@ -26,26 +26,31 @@ type migrateOptions struct {
 	revert           bool
 }
 
+const controllersGroup cli.Group = "The new controllers"
+
 func migrateCommand() cli.Command {
 	o := &migrateOptions{options: newOptions()}
 	command := cli.Command{
 		Name:    "migrate",
-		Summary: "take a cluster from ZooKeeper to KRaft, or back; only --finalize is one-way",
-		Description: `The stages are controllers, metadata, brokers and finalize. It stops after brokers, from where
---revert still leads back to ZooKeeper. Running it again, on any admin host, continues it.`,
+		Summary: "move a cluster from ZooKeeper to KRaft, or back",
+		Description: `The stages are controllers, metadata, brokers and finalize. Without --finalize, migrate ends after
+brokers, and --revert can still take the cluster back to ZooKeeper. To continue after an interruption,
+run the same command again, on any admin host.`,
 		Examples: []cli.Example{
-			{Comment: "Every stage that can be undone", Line: "kafka-upgrade migrate --controller 901@c1:9093,902@c2:9093,903@c3:9093"},
-			{Comment: "Back to ZooKeeper", Line: "kafka-upgrade migrate --revert"},
-			{Comment: "Leave ZooKeeper for good", Line: "kafka-upgrade migrate --finalize"},
+			{Comment: "Set up three controllers, and run every stage that can be undone", Line: "kafka-upgrade migrate --controller 901@c1:9093,902@c2:9093,903@c3:9093"},
+			{Comment: "Go back to ZooKeeper", Line: "kafka-upgrade migrate --revert"},
+			{Comment: "Leave ZooKeeper; this cannot be undone", Line: "kafka-upgrade migrate --finalize"},
 		},
-		Flags: slices.Concat([]cli.Flag{
-			{Name: "controller", Arg: "ID@HOST:PORT", Value: cli.Func(o.addControllers), Usage: "a new controller; repeat it, or give a list with commas"},
-			{Name: "controller-log-dir", Arg: "PATH", Value: cli.String(&o.controllerLogDir),
+		Flags: slices.Concat(stepsGroup.Of([]cli.Flag{
+			{Name: "controller", Group: controllersGroup, Arg: "ID@HOST:PORT", Value: cli.Func(o.addControllers),
+				Usage: "a new controller and the address of its listener; repeat the flag, or put commas between controllers"},
+			{Name: "controller-log-dir", Group: controllersGroup, Arg: "PATH", Value: cli.String(&o.controllerLogDir),
 				Usage: "where a new controller keeps its metadata (default: controller-{id} beside a broker's log directory)"},
-			{Name: "until", Value: cli.OneOf(&o.until, migrate.Controllers, migrate.Metadata, migrate.Brokers), Usage: "stop after this stage (default: brokers)"},
-			{Name: "finalize", Value: cli.Bool(&o.finalize), Usage: "also take the step that cannot be undone"},
-			{Name: "revert", Value: cli.Bool(&o.revert), Usage: "go back to ZooKeeper"},
-		}, o.commonFlags(), []cli.Flag{o.discardFlag()}),
+			{Name: "until", Value: cli.OneOf(&o.until, migrate.Controllers, migrate.Metadata, migrate.Brokers),
+				Usage: "end after this stage (default: brokers)"},
+			{Name: "finalize", Value: cli.Bool(&o.finalize), Usage: "also run the last stage, which cannot be undone"},
+			{Name: "revert", Value: cli.Bool(&o.revert), Usage: "take the cluster back to ZooKeeper"},
+		}...), o.commonFlags(), []cli.Flag{o.discardFlag()}),
 	}
 	return app.Command(command, app.ChangeFlags|app.StateFlags|app.HostFlags, func(ctx context.Context, inv *app.Invocation) error {
 		return o.run(ctx, inv, command)

@@ -34,9 +34,15 @@ type findingDocument struct {
 func planCommand() cli.Command {
 	o := newOptions()
 	command := cli.Command{
-		Name:    "plan",
-		Summary: "show the stages to a release, and run the preflight; exits 3 if something blocks",
-		Flags:   slices.Concat(o.targetFlags(), []cli.Flag{o.clientsUpgradedFlag()}, o.commonFlags()),
+		Name:        "plan",
+		Summary:     "show the stages to a release, and check that nothing blocks them",
+		Description: `plan changes nothing. The exit status is 3 if something blocks the upgrade.`,
+		Examples: []cli.Example{
+			{Comment: "Check the cluster, its hosts and an archive", Line: "kafka-upgrade plan --archive kafka_2.13-3.9.2.tgz"},
+			{Comment: "Show the stages to a version before you download it", Line: "kafka-upgrade plan --to 4.1.1"},
+		},
+		UnusedFlags: append([]string{"state-dir", "no-lock"}, restartFlagNames...),
+		Flags:       slices.Concat(o.targetFlags(), []cli.Flag{o.clientsUpgradedFlag()}, o.commonFlags()),
 	}
 	return app.Command(command, app.HostFlags|app.StateFlags, func(ctx context.Context, inv *app.Invocation) error {
 		return o.runPlan(ctx, inv, command)

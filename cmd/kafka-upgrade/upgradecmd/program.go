@@ -15,15 +15,18 @@ func Program() *cli.Program {
 	return &cli.Program{
 		Command: app.Command(cli.Command{
 			Name:    programName,
-			Summary: "upgrade a Kafka cluster in stages, and know which cannot be undone",
-			Description: `The stages are pin, swap, bump-protocol, clients and bump-format. Each checks first, rolls
-behind kafka-roll's gate, and asks every restarted node what it runs. Up to bump-protocol,
-rollback is possible. Running a command again continues from what the cluster shows.`,
+			Summary: "upgrade a Kafka cluster in stages, or move it to KRaft",
+			Description: `The stages are pin, swap, bump-protocol, clients and bump-format, in that order. You can go back with
+rollback until you run bump-protocol.
+
+Each stage shows its plan and asks you. It restarts nodes with the same safety checks as kafka-roll, and
+checks what each restarted node runs. To continue after an interruption, run the same command again.`,
 			Examples: []cli.Example{
-				{Comment: "See the stages and the preflight", Line: "kafka-upgrade plan --archive kafka_2.13-2.8.2.tgz"},
-				{Comment: "The stages that can be undone", Line: "kafka-upgrade run --archive kafka_2.13-2.8.2.tgz --sha512 kafka_2.13-2.8.2.tgz.sha512"},
-				{Comment: "Later, the step that cannot", Line: "kafka-upgrade bump-protocol"},
-				{Comment: "From ZooKeeper to KRaft", Line: "kafka-upgrade migrate --controller 901@c1:9093,902@c2:9093,903@c3:9093"},
+				{Comment: "Show what each node runs, and which command comes next", Line: "kafka-upgrade status"},
+				{Comment: "Check that the cluster can go to a release, and change nothing", Line: "kafka-upgrade plan --archive kafka_2.13-3.9.2.tgz"},
+				{Comment: "Run the stages that can be undone", Line: "kafka-upgrade run --archive kafka_2.13-3.9.2.tgz --sha512 kafka_2.13-3.9.2.tgz.sha512"},
+				{Comment: "Later, take the step that cannot be undone", Line: "kafka-upgrade bump-protocol"},
+				{Comment: "Move from ZooKeeper to KRaft", Line: "kafka-upgrade migrate --controller 901@c1:9093,902@c2:9093,903@c3:9093"},
 			},
 		}, app.ClusterFlagsOnly, nil),
 		Commands: slices.Concat([]cli.Command{statusCommand(), planCommand()}, stageCommands(), []cli.Command{migrateCommand()}),

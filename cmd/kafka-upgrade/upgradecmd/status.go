@@ -46,11 +46,17 @@ type nodeStatus struct {
 func statusCommand() cli.Command {
 	o := newOptions()
 	var ssh bool
-	sshFlag := cli.Flag{Name: "ssh", Value: cli.Bool(&ssh), Usage: "ask the hosts for exact versions (default: if any host setting is given)"}
+	sshFlag := cli.Flag{Name: "ssh", Group: "What to show", Value: cli.Bool(&ssh),
+		Usage: "log in to the hosts to get exact versions (default: on if a flag or the config file describes the hosts)"}
 	command := cli.Command{
 		Name:    "status",
-		Summary: "show what each node runs, the stage, and the next command",
-		Flags:   append([]cli.Flag{sshFlag}, o.commonFlags()...),
+		Summary: "show what each node runs, and which command comes next",
+		Examples: []cli.Example{
+			{Comment: "Show how far the upgrade is", Line: "kafka-upgrade status"},
+			{Comment: "Also log in to the hosts, to get each node's exact version", Line: "kafka-upgrade status --ssh"},
+		},
+		UnusedFlags: append([]string{"stop-command", "start-command", "state-dir", "no-lock"}, restartFlagNames...),
+		Flags:       append([]cli.Flag{sshFlag}, o.commonFlags()...),
 	}
 	return app.Command(command, app.HostFlags|app.StateFlags, func(ctx context.Context, inv *app.Invocation) error {
 		return o.withSurveyor(ctx, inv, command, func(surveyor upgrade.Surveyor) error {

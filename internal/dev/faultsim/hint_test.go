@@ -45,12 +45,8 @@ func (l commandLine) command() cli.Command {
 
 func (l commandLine) takes(flag string) bool {
 	command := l.command()
-	for _, group := range command.FlagGroups() {
-		if slices.ContainsFunc(group.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), strings.TrimPrefix(flag, "--")) }) {
-			return true
-		}
-	}
-	return false
+	_, found := command.AllFlags().Find(strings.TrimPrefix(flag, "--"))
+	return found
 }
 
 // parsed holds the lines that are known to parse. Most seeds print the same few.

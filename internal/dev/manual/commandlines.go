@@ -29,14 +29,8 @@ type snippet struct{ source, text string }
 
 func checkCommandLines(t *testing.T, program func() *cli.Program) {
 	p := program()
-	snippets := documentedSnippets(t)
-	for _, command := range append(p.Commands, p.Command) {
-		for _, example := range command.Examples {
-			snippets = append(snippets, snippet{"the help", example.Line})
-		}
-	}
 	checked := 0
-	for _, s := range snippets {
+	for _, s := range documentedSnippets(t) {
 		for _, argv := range calls(t, s, p.Name) {
 			checked++
 			if complaint := parse(t.Context(), program(), argv); complaint != "" {
@@ -44,8 +38,8 @@ func checkCommandLines(t *testing.T, program func() *cli.Program) {
 			}
 		}
 	}
-	if checked <= len(p.Examples) {
-		t.Errorf("only %d command lines were found", checked)
+	if checked == 0 {
+		t.Error("no command line was found")
 	}
 }
 

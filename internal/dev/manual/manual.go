@@ -46,7 +46,7 @@ func root(t *testing.T) string {
 //go:embed scripts
 var scripts embed.FS
 
-// Check fails if a generated file is stale, or if a command line in the docs or the help no longer parses.
+// Check fails if a generated file is stale, if a command line in the docs no longer parses, or if the help breaks a rule.
 func Check(t *testing.T, program func() *cli.Program) {
 	t.Run("generated files", func(t *testing.T) {
 		for path, want := range generate(program()) {
@@ -54,6 +54,7 @@ func Check(t *testing.T, program func() *cli.Program) {
 		}
 	})
 	t.Run("command lines", func(t *testing.T) { checkCommandLines(t, program) })
+	t.Run("help", func(t *testing.T) { checkHelp(t, program) })
 }
 
 // generate returns each file's content by its path.

@@ -131,7 +131,7 @@ func TestKubectlRunsEachPlugin(t *testing.T) {
 	}
 	wantOutcome(t, asUser(t, "kubectl", "kafka", "health", "--bootstrap-server", "127.0.0.1:1"), 2, "kubectl kafka health: cannot reach")
 	wantOutcome(t, asUser(t, "kubectl", "kafka", "roll", "--bootstrap-server", "127.0.0.1:1", "--yes"), 3)
-	wantOutcome(t, asUser(t, "kubectl", "kafka", "replace-broker", "apply"), 2, "see 'kubectl kafka replace-broker apply --help'")
+	wantOutcome(t, asUser(t, "kubectl", "kafka", "replace-broker", "apply"), 2, "as in 'kubectl kafka replace-broker apply ")
 }
 
 func TestKubectlCompletesEachPlugin(t *testing.T) {
