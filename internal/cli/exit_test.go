@@ -67,7 +67,7 @@ func TestFailureAsTextAndJSON(t *testing.T) {
 
 func TestUsageErrorIsJSONToo(t *testing.T) {
 	contains(t, new(session).run("--bogus --output json").stdout,
-		`"kind":"usage","error":"unknown flag --bogus","details":[],"hint":"see 'kafka-try --help'"}`)
+		`"kind":"usage","error":"unknown flag --bogus","details":[],"hint":"see 'kafka-try --help' for the examples and the flags"}`)
 }
 
 func TestNothingFollowsAPrintedResult(t *testing.T) {

@@ -138,7 +138,7 @@ func (f Flag) meaning() string {
 		text += " (default: " + f.Value.Default + ")"
 	}
 	if f.Env != "" {
-		text += " (or set $" + f.Env + ")"
+		text += "; or set $" + f.Env
 	}
 	return text
 }

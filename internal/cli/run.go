@@ -46,10 +46,11 @@ func (inv *Invocation) checkOutput(ending error) error {
 		inv.Log.Warnf("cannot print the result: %v", lost)
 		return ending
 	}
+	const checkStdout = "check the file or the program that stdout goes to"
 	if inv.command.Changed != nil && inv.command.Changed() {
-		return fault.New(fault.Failed, "the work is done, but its result cannot be printed: %w", lost)
+		return fault.New(fault.Failed, "the work is done, but its result cannot be printed: %w", lost).WithHint(checkStdout)
 	}
-	return fault.New(fault.Refused, "cannot print the result: %w", lost)
+	return fault.New(fault.Refused, "cannot print the result: %w", lost).WithHint(checkStdout)
 }
 
 func (inv *Invocation) run(ctx context.Context, typed []string) error {

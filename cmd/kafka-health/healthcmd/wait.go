@@ -26,7 +26,7 @@ func waitCommand() cli.Command {
 from zero.`,
 		Examples: []cli.Example{
 			{Comment: "Wait for a broker that you started by hand to catch up", Line: "kafka-health wait"},
-			{Comment: "Need only 3 good checks, and give up after 20 minutes without progress", Line: "kafka-health wait --check-count 3 --check-interval 5s --max-wait 20m"},
+			{Comment: "Wait for 3 good checks, and give up after 20 minutes without progress", Line: "kafka-health wait --check-count 3 --check-interval 5s --max-wait 20m"},
 		},
 		Flags: append(gate.CheckFlags("max-wait"), gate.AcceptDowntimeFlag(), timeoutFlag(&timeout)),
 	}, app.ClusterFlagsOnly, func(ctx context.Context, inv *app.Invocation) error {

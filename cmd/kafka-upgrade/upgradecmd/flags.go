@@ -49,7 +49,7 @@ func newOptions() *options { return &options{gate: app.NewGate(), parallel: 1} }
 func (o *options) commonFlags() []cli.Flag {
 	flags := stepsGroup.Of([]cli.Flag{
 		{Name: "install-link", Group: app.InstallGroup, Arg: "PATH", Value: cli.String(&o.install.Link),
-			Usage: "the symbolic link to Kafka's directory on the hosts (default: the link that the running process names)"},
+			Usage: "the symbolic link to Kafka's directory on the hosts (default for a node: the link that its process names)"},
 		{Name: "server-properties", Group: app.InstallGroup, Arg: "PATH", Value: cli.String(&o.install.Properties),
 			Usage: "the path of server.properties on the hosts (default: the file that the running process names)"},
 		{Name: "no-edit", Value: cli.Bool(&o.noEdit),

@@ -21,7 +21,7 @@ func stageCommands() []cli.Command {
 its protocol at once, and you could not go back.`,
 			Examples: []cli.Example{
 				{Comment: "Pin the versions before a swap", Line: "kafka-upgrade pin"},
-				{Comment: "Only print the lines to set, because Ansible owns the files", Line: "kafka-upgrade pin --no-edit"},
+				{Comment: "If Ansible owns the files: print the lines to set, and edit nothing", Line: "kafka-upgrade pin --no-edit"},
 			},
 		}),
 		stageCommand(cli.Command{

@@ -21,7 +21,10 @@ read every record that Kafka acknowledged. At the end it reads everything again.
 what the client settings promise.
 
 The load ends after --exit-after, on Ctrl-C, or when the command after -- exits. KafkaTool's flags are
-accepted.`,
+accepted.
+
+kafka-verify asks before it deletes a topic that holds another program's records. With --yes, it deletes
+such a topic without asking.`,
 			Examples: []cli.Example{
 				{Comment: "Restart a cluster under load, and write a report", Line: "kafka-verify --cluster prod --topic-stem verify --report roll.html -- kafka-roll --yes"},
 				{Comment: "Write to 100 topics for one minute, and check every record", Line: "kafka-verify --bootstrap-server k1:9092 --topics 100 --partitions 1 --exit-after 1m"},
