@@ -23,11 +23,23 @@ const (
 func (t Turn) String() string {
 	return [...]string{
 		"down already, so it goes first",
-		"has an offline log folder, so it goes before the brokers that cover for it",
+		"has an offline log directory, so it goes before the healthy brokers",
 		"not a controller",
-		"follower controller, before the active one",
+		"follower controller, before the active controller",
 		"active controller, after the others so that control moves only once",
 	}[t]
+}
+
+// UpgradeReason gives the reason for the turn in the order of [ControllersFirst].
+func (t Turn) UpgradeReason() string {
+	switch t {
+	case FollowerController:
+		return "controllers are upgraded first"
+	case ActiveController:
+		return "controllers are upgraded first, and the active controller is the last of them"
+	default:
+		return t.String()
+	}
 }
 
 // TurnOf says where a node belongs in a roll.

@@ -57,6 +57,14 @@ func planNode(node roll.Node, wave int, reason string) plannedNode {
 	}
 }
 
+func reasonForWave(plan *roll.Plan, id cluster.NodeID) string {
+	turn := gate.TurnOf(plan.Snapshot, id)
+	if plan.ControllersFirst {
+		return turn.UpgradeReason()
+	}
+	return turn.String()
+}
+
 // ShowRollPlan prints the order of a roll, the reason for it, and every command that will run.
 func ShowRollPlan(events *app.Events, title string, plan *roll.Plan, checks watch.Checks) {
 	shown := rollPlan{
@@ -68,7 +76,7 @@ func ShowRollPlan(events *app.Events, title string, plan *roll.Plan, checks watc
 	}
 	for i, wave := range plan.Waves {
 		for _, id := range wave {
-			shown.Nodes = append(shown.Nodes, planNode(plan.Nodes[id], i+1, gate.TurnOf(plan.Snapshot, id).String()))
+			shown.Nodes = append(shown.Nodes, planNode(plan.Nodes[id], i+1, reasonForWave(plan, id)))
 		}
 	}
 	out := events.ShowPlan(shown)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/words"
 )
 
 // Change is what happens to a node besides its restart. Any part may be nil, and the zero value is a plain restart.
@@ -19,6 +20,8 @@ type Change struct {
 	BeforeStop func(context.Context, Node) error
 	// WhileDown runs once the process has exited. It runs again if a crash cut it short.
 	WhileDown func(context.Context, Node) error
+	// WhileDownName names the work of WhileDown, for the line that reports its end.
+	WhileDownName string
 	// Verify runs once the node is back. An error halts the roll.
 	Verify func(context.Context, Node) error
 
@@ -53,8 +56,13 @@ func (c Change) around(task Change) Change {
 	}
 	both.BeforeStop = inTurn(c.BeforeStop, task.BeforeStop)
 	both.WhileDown = inTurn(c.WhileDown, task.WhileDown)
+	both.WhileDownName = joinNonEmpty(c.WhileDownName, task.WhileDownName)
 	both.Verify = inTurn(task.Verify, c.Verify)
 	return both
+}
+
+func joinNonEmpty(names ...string) string {
+	return words.And(filter(names, func(name string) bool { return name != "" }))
 }
 
 type nodeStep = func(context.Context, Node) error

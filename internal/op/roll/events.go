@@ -35,14 +35,14 @@ func (p Phase) isLast() bool { return p == Finished || p == PutBack }
 
 var phrases = map[Phase]string{
 	Stopping:  "stopping on {host}",
-	Stopped:   "seen down",
-	Changed:   "changed while down",
+	Stopped:   "stopped",
+	Changed:   "finished the work before its start",
 	Undoing:   "undoing the change",
 	Rebooting: "rebooting {host}",
 	Rebooted:  "{host} has rebooted",
 	Starting:  "starting",
 	Rejoined:  "back and in sync",
-	Rejected:  "back, but not as it should be",
+	Rejected:  "failed the check after its restart",
 	Finished:  "done",
 	PutBack:   "in sync again, as it was before the change",
 }
@@ -53,6 +53,8 @@ type Step struct {
 	Node  cluster.NodeID `json:"node"`
 	Host  string         `json:"host"`
 	Label string         `json:"-"`
+	// Detail names the change of a Changed step, or the mismatch of a Rejected step.
+	Detail string `json:"-"`
 	// The remaining fields are what was seen before the stop, for a later run to compare with.
 	// Processes are all the Kafka processes of the host, and Process is the node's own.
 	Processes []string       `json:"processes,omitempty"`
@@ -65,7 +67,16 @@ type Step struct {
 func (s Step) Name() string { return string(s.Phase) }
 
 func (s Step) String() string {
-	return s.Label + ": " + strings.Replace(phrases[s.Phase], "{host}", s.Host, 1)
+	line := s.Label + ": " + strings.Replace(phrases[s.Phase], "{host}", s.Host, 1)
+	if s.Detail == "" {
+		return line
+	}
+	return line + ": " + s.Detail
+}
+
+func (s Step) withDetail(detail string) Step {
+	s.Detail = detail
+	return s
 }
 
 // Round begins one pass over the nodes. It holds all that is needed to start a node again while the

@@ -44,5 +44,5 @@ func refOf(inventory host.Inventory, node Node) cluster.NodeRef {
 
 // repairHint is for a node that died on starting.
 func repairHint(inventory host.Inventory, node Node) fault.Hint {
-	return fault.Hintf("%s is down; mend what its log on %s shows, and %s", node, node.Where(), startHint(inventory, node))
+	return fault.Hintf("%s is down; fix what its log on %s shows, and %s", node, node.Where(), startHint(inventory, node))
 }

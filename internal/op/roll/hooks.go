@@ -39,6 +39,12 @@ func (h Hooks) Change(env Env, checks watch.Checks) Change {
 			return runner.runHere(ctx, node, "--pre-stop", h.PreStop)
 		}
 	}
+	if h.PostStop != "" {
+		change.WhileDownName = "--post-stop"
+	}
+	if h.WhileDown != "" {
+		change.WhileDownName = joinNonEmpty(change.WhileDownName, "--while-down")
+	}
 	if h.PostStop != "" || h.WhileDown != "" {
 		change.WhileDown = func(ctx context.Context, node Node) error {
 			if err := runner.runHere(ctx, node, "--post-stop", h.PostStop); err != nil {
@@ -113,7 +119,8 @@ func refuseHiddenSettings(ctx context.Context, c Cluster, node Node, expect map[
 	settings, err := c.BrokerSettings(ctx, node.ID, keys...)
 	for _, key := range keys {
 		if settings[key].Hidden {
-			return fault.New(fault.Usage, "%s does not report the value of %s, so it cannot be expected", node, key)
+			return fault.New(fault.Usage, "%s does not report the value of %s, so it cannot be expected", node, key).
+				WithHint("leave %s out of --expect-config", key)
 		}
 	}
 	return err
@@ -139,9 +146,9 @@ func expectSettings(ctx context.Context, c Cluster, node Node, expect map[string
 		}
 		failed := fault.New(fault.Failed, "it reports %s=%s, not %s", key, setting.Value, expect[key])
 		if setting.Source == cluster.FromBroker || setting.Source == cluster.FromCluster {
-			return failed.WithHint("a dynamic setting beats the file; see kafka-configs --describe")
+			return failed.WithHint("a dynamic config overrides the properties file; see it with kafka-configs.sh --describe")
 		}
-		return failed.WithHint("check the file that the service reads, and any --override")
+		return failed.WithHint("check the properties file that the service reads, and any --override on its command line")
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ func TestHooksRunInOrderAndKnowTheirNode(t *testing.T) {
 			return nil
 		})
 		r.succeeds(102)
+		r.wantSaid("broker 102: finished the work before its start: --post-stop and --while-down")
 		const here = " on -1 [KAFKAOPS_NODE_ID=102 KAFKAOPS_NODE_HOST=host-102], down "
 		if want := []string{"true pre" + here + "[]", "true post" + here + "[102]", "true 102 on 102 [], down [102]", "true up" + here + "[]"}; !slices.Equal(ran, want) {
 			r.Errorf("ran %q, want %q", ran, want)
@@ -69,6 +70,7 @@ func TestUnexpectedSettingHaltsAndTheResumeRestartsThatNodeAgain(t *testing.T) {
 			}
 			_, err := tool.launch(nil)
 			r.wantError(err, fault.Failed, complaint)
+			r.wantSaid("broker 101: failed the check after its restart: it " + complaint)
 		}
 		r.sim.SetInstall(101, sim.Install{Properties: map[string]string{"num.io.threads": "16"}})
 		tool.completes()

@@ -135,7 +135,7 @@ func unflaggedSuccessor(stopping string, successor cluster.NodeID, verb string) 
 	restart := fault.Command{"kafka-roll", "--broker-ids", successor.String()}
 	return fault.New(fault.Refused, "stopping %s could finalise the migration to KRaft for good: controller %s %s without %s=true, and may become active",
 		stopping, successor, verb, cluster.MigrationKey).
-		WithHint("put the flag back in its file, and restart it with: %s; to finalise on purpose, use kafka-upgrade migrate --finalize", restart)
+		WithHint("put the flag back in the file of controller %s, and restart it with: %s; to finalise on purpose, use kafka-upgrade migrate --finalize", successor, restart)
 }
 
 // checkBeforeStart checks the file again, since a hook or a configuration tool may have rewritten it

@@ -62,7 +62,7 @@ func observeFirst(ctx context.Context, p *parts, expect cluster.NodeIDs) (*clust
 	if len(controllers) == 0 {
 		return s, nil
 	}
-	p.Events.Emit(op.Warnf("%s is left out: it is a KRaft controller that no broker knows", controllers))
+	p.Events.Emit(op.Warnf("node %s is left out: it is a KRaft controller that no broker knows", controllers))
 	return p.Cluster.Observe(ctx, cluster.Query{Expect: expect.Without(controllers...), ReplicaDirs: true})
 }
 
@@ -179,7 +179,7 @@ func (m *monitor) causeOfLag(ctx context.Context, s *cluster.Snapshot, node clus
 		}
 	}
 	if leaderless > 0 {
-		cause = fmt.Sprintf("%s cannot copy %s without a working leader", node, words.Count(leaderless, "partition"))
+		cause = fmt.Sprintf("%s cannot replicate %s without a working leader", node, words.Count(leaderless, "partition"))
 		return cause, fault.Hintf("see which broker is missing with: %s", healthCommand)
 	}
 	brokers := append(cluster.NodeIDs{node.ID}, slices.Sorted(maps.Keys(leaders))...)

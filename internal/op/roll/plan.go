@@ -20,6 +20,8 @@ type Plan struct {
 	// Waves lists the nodes that stop together, in order.
 	Waves []cluster.NodeIDs
 	Nodes map[cluster.NodeID]Node
+	// ControllersFirst says that the waves are in the order of an upgrade.
+	ControllersFirst bool
 	// Settled were restarted by an earlier run, and passed their checks while this plan was made.
 	Settled cluster.NodeIDs
 	// Actions lists what happens to each node besides its stop and start.
@@ -151,6 +153,7 @@ func (p planner) planOnHealthyCluster(ctx context.Context, monitor *monitor, s *
 	groups := groupIDsOf(plan.nodes(gate.Order(s, idsOf(nodes))))
 	plan.Waves = gate.Waves(s, groups, p.Parallel)
 	if p.ControllersFirst {
+		plan.ControllersFirst = true
 		plan.Waves = gate.ControllersFirst(s, plan.Waves)
 	}
 	if err := p.refuseUnsafeGroups(ctx, plan, groups); err != nil {
@@ -209,7 +212,7 @@ func (p planner) warn(ctx context.Context, s *cluster.Snapshot, ids cluster.Node
 	warnf := func(format string, args ...any) { p.Events.Emit(op.Warnf(format, args...)) }
 
 	if stale := s.NodeIDs(func(n cluster.Node) bool { return n.Stale }).Without(ids...); len(stale) > 0 {
-		warnf("%s is left out: it is down and holds nothing, but is still registered", stale)
+		warnf("node %s is left out: it is down and holds no replica, but is still registered", stale)
 	}
 	if topics := uncleanElectionTopics(s, ids); len(topics) > 0 {
 		warnf("unclean leader election is on for %s: another failure during the roll could lose records", words.Some(topics, 5))

@@ -67,7 +67,7 @@ func (p preflight) addNeighbours(ctx context.Context, s *cluster.Snapshot, chose
 		}
 		if p.Select.Exclude.Has(other.ID) {
 			return nil, fault.New(fault.Refused, "%s is excluded, but a reboot of %s would take it down too", other, chosen[at]).
-				WithHint("exclude both, or neither")
+				WithHint("exclude both nodes, or neither node")
 		}
 		p.Events.Emit(op.Warnf("%s shares a host with %s, so it restarts too", other, chosen[at]))
 		nodes = append(nodes, other)

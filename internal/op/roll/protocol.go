@@ -98,5 +98,5 @@ func (g protocolGuard) checkUnchanged(ctx context.Context, node Node, before rel
 	}
 	return fault.New(fault.Failed, "it came back with protocol %s, where it had %s: its binaries were updated, and %s is not pinned",
 		now, before, release.ProtocolKey).
-		WithHint("set %s=%s on every broker and restart this one, or give --accept-protocol-bump", release.ProtocolKey, before)
+		WithHint("set %s=%s on every broker and restart %s, or give --accept-protocol-bump", release.ProtocolKey, before, node)
 }

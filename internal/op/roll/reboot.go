@@ -57,7 +57,7 @@ func (r rebooter) rebootAndWait(ctx context.Context, node Node, bootIDBefore str
 	case readErr != nil:
 		return readErr
 	default:
-		return fmt.Errorf("its boot id is the same after %s", r.nodeTimeout())
+		return fmt.Errorf("the host has not rebooted: its boot id is the same after %s", r.nodeTimeout())
 	}
 }
 

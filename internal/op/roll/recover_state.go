@@ -126,7 +126,7 @@ func (o openNode) explainUnknownState(err error) error {
 	if failure.Hint != "" {
 		return failure
 	}
-	hint := "see why " + o.node.Where() + " does not show whether it runs"
+	hint := "see why " + o.node.Where() + " does not show whether " + o.node.String() + " runs"
 	if o.MayExclude {
 		hint += ", or give up on it with --exclude " + o.node.ID.String() + " --allow-degraded"
 	}

@@ -88,7 +88,7 @@ func (r rejoiner) verify(ctx context.Context, node Node, before preStopState) er
 	}
 	if ctx.Err() == nil {
 		// Whatever the operator does about the failure, the node needs another restart to show it.
-		r.recorder.report(node.step(Rejected))
+		r.recorder.report(node.step(Rejected).withDetail(err.Error()))
 	}
 	return node.wrap(err)
 }
@@ -168,7 +168,7 @@ func (w *rejoinWait) explainStall(ctx context.Context) error {
 		return late.WithHint("the cluster shows no cause, so read its log on %s; see when it is in sync with: %s", node.Where(), healthWaitCommand)
 	}
 	if w.service.stateSince(ctx, node, preStopState{}) == notRunning {
-		return late.WithHint("if it is recovering its logs, let it finish; if it has died, mend what its log on %s shows, and %s",
+		return late.WithHint("if it is recovering its logs, let it finish; if it has died, fix what its log on %s shows, and %s",
 			node.Where(), startHint(w.Inventory, node))
 	}
 	return late.WithCommand("if it is recovering its logs, let it finish; see when it is back with", healthWaitCommand)

@@ -74,7 +74,7 @@ func (r restarter) stopGroup(ctx context.Context, group []Node, approved approve
 func (r restarter) rejectEarlyStart(node Node) error {
 	r.recorder.record(node.step(Rejected))
 	return fault.New(fault.Failed, "%s did not stay down: something else started it before the work on it was done", node).
-		WithDetails("a supervisor does that if it is not told of the stop, and so does a hook that starts the service").
+		WithDetails("a supervisor such as systemd starts Kafka again if it is not told of the stop; a hook may also have started the service").
 		WithHint("give a --stop-command that tells the supervisor, such as 'systemctl stop kafka', and let no hook start Kafka")
 }
 
@@ -141,7 +141,7 @@ func (r restarter) applyChange(ctx context.Context, nodes []Node) (changed clust
 			return changed, alsoFailed(node.wrap(err), undoErr)
 		}
 		changed = append(changed, node.ID)
-		r.recorder.report(node.step(Changed))
+		r.recorder.report(node.step(Changed).withDetail(r.Change.WhileDownName))
 	}
 	return changed, nil
 }

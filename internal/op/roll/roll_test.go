@@ -24,7 +24,7 @@ func TestRollRestartsEveryNodeAndRestoresLeaders(t *testing.T) {
 	}{
 		"dedicated controllers": {kraft(), ids{101, 102, 103, 2, 3, 1}, "leadership of 2 partitions is back on 101"},
 		"combined controllers":  {sim.Spec{Brokers: 4, Combined: 3, Topics: topics}, ids{104, 102, 103, 101}, "node 101: done"},
-		"ZooKeeper":             {zooKeeper(), ids{102, 103, 101}, "broker 101: seen down"},
+		"ZooKeeper":             {zooKeeper(), ids{102, 103, 101}, "broker 101: stopped"},
 		"one controller":        {sim.Spec{Brokers: 3, Controllers: 1, Topics: topics}, ids{101, 102, 103, 1}, "only 1 voter"},
 		"two combined voters":   {sim.Spec{Brokers: 3, Combined: 2, Topics: topics}, ids{103, 102, 101}, "only 2 voters"},
 		"one node":              {sim.Spec{Brokers: 1, Combined: 1, Topics: alone}, ids{101}, "only 1 voter"},

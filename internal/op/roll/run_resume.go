@@ -43,7 +43,7 @@ func restoreOptions(ctx context.Context, typed Options, began []op.Flag, h Histo
 		values := valuesOf(typed.Flags, name)
 		if len(values) > 0 && !slices.Equal(values, valuesOf(began, name)) {
 			return Options{}, nil, fault.New(fault.Usage, "--resume goes on with the nodes that the roll began with, so --%s cannot change", name).
-				WithHint("leave a node out with --exclude, or begin afresh after --discard")
+				WithHint("leave a node out with --exclude, or begin a new roll after --discard")
 		}
 	}
 	// The hooks of a later run take the place of the hooks that the roll began with.
@@ -111,7 +111,7 @@ func (r *run) recoverOpenNodes(ctx context.Context, newHooks []op.Flag) (recover
 		return nil, false, err
 	}
 	if hooks := r.suspectHooks(); len(hooks) > 0 {
-		const format = "node %s did not come back after %s, so that is not run on another node unless you give it again"
+		const format = "node %s did not come back after %s, so that hook is not run on another node unless you give it again"
 		return nil, false, fault.New(fault.Refused, format, r.failedNodes(), describeHooks(hooks))
 	}
 
@@ -132,7 +132,7 @@ func (r *run) confirmRecovery(ctx context.Context, open cluster.NodeIDs) error {
 	}
 	r.View.ShowResumePlan(plan, open)
 	if r.session.DryRun() {
-		r.result.Unchecked = "a real run would first see that the nodes left part-way are up, and only then can the rest be checked"
+		r.result.Unchecked = "the rest of the roll was not checked: a real run first starts the nodes that the earlier run left down"
 		r.session.Events.Emit(op.Warnf("%s", r.result.Unchecked))
 	}
 	question := "Go on with the roll?"

@@ -79,7 +79,7 @@ func startQuestion(plan StartPlan) string {
 	if down := plan.down(); len(down) > 0 {
 		return fmt.Sprintf("Start %s?", idsOf(down))
 	}
-	return fmt.Sprintf("Wait until %s is in sync, and give it its leaders back?", plan.ids())
+	return fmt.Sprintf("Wait until %s is in sync, and elect the preferred leaders?", plan.ids())
 }
 
 // startAll starts all nodes at once, because a broker cannot finish starting without a quorum, and a quorum needs its voters.
@@ -136,7 +136,7 @@ func (r *startRun) waitUntilDropped(ctx context.Context, node Node) error {
 func (r *startRun) returnLeaders(ctx context.Context, ids cluster.NodeIDs) error {
 	s, err := r.Cluster.Observe(ctx, cluster.Query{Expect: r.watch.Expect})
 	if err != nil {
-		return fault.Of(err).WithCommand("give the leaders back with", fault.Command{"kafka-roll", "--elect-only"})
+		return fault.Of(err).WithCommand("elect the preferred leaders with", fault.Command{"kafka-roll", "--elect-only"})
 	}
 	moved, err := restoreLeaders(ctx, r.monitor, s, ids)
 	if moved > 0 {

@@ -44,7 +44,8 @@ func (sel Selection) resolve(s *cluster.Snapshot) (cluster.NodeIDs, error) {
 		return nil, fault.New(fault.Usage, "a cluster in ZooKeeper mode has no controller nodes").
 			WithHint("broker %s acts as the controller now; name it with --broker-ids", s.Controller)
 	default:
-		return nil, fault.New(fault.Usage, "the selection leaves no node to roll")
+		return nil, fault.New(fault.Usage, "the selection leaves no node to roll").
+			WithHint("check --broker-ids, --exclude and the other flags that select nodes")
 	}
 }
 
@@ -62,7 +63,7 @@ func (sel Selection) keepOldProcesses(ctx context.Context, hosts Hosts, nodes []
 	const hint = "choose the nodes with --broker-ids instead"
 	return keepGroups(nodes, func(node Node) (bool, error) {
 		if !node.ageIsKnown() {
-			return false, fault.New(fault.Refused, "the age of %s is not known: %s shows no process that is proved to be its own", node, node.Where()).
+			return false, fault.New(fault.Refused, "the age of %s is not known: no process on %s can be identified as this node", node, node.Where()).
 				WithHint(hint)
 		}
 		if node.process == nil {

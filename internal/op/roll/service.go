@@ -2,6 +2,8 @@ package roll
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,8 +69,20 @@ func (sv service) logs(ctx context.Context, node Node) []string {
 	if err != nil {
 		return []string{"(cannot read its log: " + err.Error() + ")"}
 	}
-	return outputOf(result)
+	return explainEmptyLog(outputOf(result), line, node.Where())
 }
+
+// explainEmptyLog returns the output of a logs command, with advice if that output holds no log.
+func explainEmptyLog(lines []string, command, hostName string) []string {
+	if len(lines) > 0 && !slices.Contains(lines, emptyJournal) {
+		return lines
+	}
+	lines = filter(lines, func(line string) bool { return line != emptyJournal })
+	return append(lines, fmt.Sprintf("(%q shows no log on %s; give a --logs-command that prints Kafka's log)", command, hostName))
+}
+
+// emptyJournal is what journalctl prints for a service that logs to a file, or that has another name.
+const emptyJournal = "-- No entries --"
 
 // ReadBootID prints a value that Linux chooses anew at each boot.
 const ReadBootID = "cat /proc/sys/kernel/random/boot_id"
@@ -80,7 +94,7 @@ func (sv service) bootID(ctx context.Context, node Node) (string, error) {
 	}
 	id := strings.TrimSpace(result.Stdout)
 	if result.Status != 0 || id == "" {
-		return "", fault.New(fault.Refused, "%s has no boot id, so a reboot could not be proved", node.Where()).
+		return "", fault.New(fault.Refused, "cannot read the boot id of %s, so there would be no proof of its reboot", node.Where()).
 			WithDetails(outputOf(result)...)
 	}
 	return id, nil

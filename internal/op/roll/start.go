@@ -28,7 +28,7 @@ func (s starter) start(ctx context.Context, node Node, before preStopState) erro
 	result, err := s.sendStart(ctx, node, before)
 	if err != nil {
 		return fault.New(fault.Failed, "cannot start %s: %w", node, err).
-			WithHint("%s is down; see that %q can run on %s, and %s", node, line, node.Where(), startHint(s.Inventory, node))
+			WithHint("%s is down; make sure that %q can run on %s, and %s", node, line, node.Where(), startHint(s.Inventory, node))
 	}
 	if result.Status != 0 && s.service.state(ctx, node) != running {
 		s.recorder.recordStartFailed(node.ID)

@@ -234,5 +234,5 @@ func (s *nodeStop) stillStopping(ctx context.Context, waited time.Duration) (aft
 	if !s.seen.isRunning() && !s.seen.Answers {
 		return needsStart, failed
 	}
-	return leftRunning, failed.WithHint("let its process on %s exit, or end it; %s", s.node.Where(), startHint(s.Inventory, s.node))
+	return leftRunning, failed.WithHint("let its process on %s exit, or kill it; then %s", s.node.Where(), startHint(s.Inventory, s.node))
 }

@@ -46,7 +46,7 @@ func (st *Stopper) StopForGood(ctx context.Context, id cluster.NodeID) error {
 	node := approved.wave[0]
 	state, err := newNodeStop(p, node, approved).run(ctx)
 	if err != nil {
-		return fault.Of(err).WithHint("see that it stops on %s", node.Where())
+		return fault.Of(err).WithHint("make sure that %s stops on %s", node, node.Where())
 	}
 	if state == restartedBySupervisor {
 		return restarter{p}.rejectEarlyStart(node)

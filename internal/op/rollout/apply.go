@@ -165,7 +165,7 @@ func (r *Rollout) confirm(ctx context.Context, n *node) (withheld []string, err 
 		// A default that happens to be the wanted value would not show that the node has read the file.
 		if isLoaded != isWanted || !report.SameValue(key, value, wanted) {
 			change := report.Describe(key, loaded, next)
-			return nil, fault.New(fault.Failed, "it restarted, but has loaded %s as %s, not %s", key, serverconfig.Show(change.Old), serverconfig.Show(change.New)).
+			return nil, fault.New(fault.Failed, "it reports %s=%s, not %s", key, serverconfig.Show(change.Old), serverconfig.Show(change.New)).
 				WithDetails("its service may read another file than "+n.file.Path, "or something rewrites that file when the service starts")
 		}
 		if slices.Contains(unseen, key) {
