@@ -64,6 +64,9 @@ var findingCases = []struct {
 	{"lowered, with a fragile topic", audit.MinISROverridden, func(w *world) { w.shared[minISR] = "1"; w.add("t", nil, ids{101}) },
 		[]string{"replicas=1 --entity-type topics --entity-name t && kafka-configs"}},
 	{"lowered, in a partial view", audit.MinISROverridden, func(w *world) { w.shared[minISR], w.gaps = "1", []cluster.Gap{{Reason: "hidden"}} }, []string{"audit again"}},
+	{"one odd file, in a migration", audit.MinISROverridden, func(w *world) {
+		w.shared[minISR], w.files[103][minISR], w.snapshot.Migration = "2", "3", cluster.AllBrokersOnKRaft
+	}, []string{"finish the migration", "audit again\n\n"}},
 	{"one odd file", audit.MinISROverridden, func(w *world) { w.shared[minISR], w.files[103][minISR] = "2", "3" }, []string{"files disagree", "--broker-ids 103"}},
 
 	{"on a topic", audit.UncleanElection, func(w *world) { w.topics["orders"][unclean] = "true" }, []string{"enable=false --entity-type topics"}},
@@ -91,7 +94,12 @@ var findingCases = []struct {
 		w.add("t", values{cluster.FollowerListKey: "0:101"}, ids{101, 102, 103})
 	}, []string{"--entity-name t"}},
 
-	{"not elected", audit.LeaderImbalance, func(w *world) { w.partition("orders").Leader = 102 }, []string{"broker 101", "kafka-roll --elect-only"}},
+	{"not elected", audit.LeaderImbalance, func(w *world) { w.partition("orders").Leader = 102 },
+		[]string{"\nbroker 101 is the preferred leader of 1 partition that it does not lead\n", "kafka-roll --elect-only"}},
+	{"two not elected", audit.LeaderImbalance, func(w *world) {
+		w.add("t", nil, ids{102, 103, 101})
+		w.partition("orders").Leader, w.partition("t").Leader = 103, 103
+	}, []string{"brokers 101,102 are the preferred leaders of 2 partitions that they do not lead"}},
 	{"always first", audit.LeaderImbalance, func(w *world) { w.add("t", nil, slices.Repeat([]ids{{101, 102, 103}}, 30)...) }, []string{"prefer broker 101", "rebalance --leaders-only --brokers 101,102,103,104\n"}},
 
 	{"a new broker", audit.UnevenBrokers, func(w *world) {
@@ -106,6 +114,10 @@ var findingCases = []struct {
 
 	{"in a file", audit.SettingsDiffer, func(w *world) { w.files[102]["num.io.threads"] = "16" },
 		[]string{"8 on 101,103,104, 16 on 102", "kafka-roll --broker-ids 102 --expect-config num.io.threads=8"}},
+	{"in a migration", audit.SettingsDiffer, func(w *world) {
+		w.inEveryFile(cluster.MigrationKey, "false")
+		w.files[102][cluster.MigrationKey], w.snapshot.Migration = "true", cluster.SomeBrokersFlagged
+	}, []string{"finish the migration", "audit again\n\n"}},
 	{"in one file only", audit.SettingsDiffer, func(w *world) { w.files[102]["log.retention.ms"] = "1" }, []string{"take log.retention.ms out"}},
 	{"by hand, on half", audit.SettingsDiffer, func(w *world) { w.dynamic[101]["num.io.threads"], w.dynamic[102]["num.io.threads"] = "9", "9" },
 		[]string{`printf '%s\0' 101 102 | xargs -0 -n1 kafka-configs`, "--delete-config num.io.threads"}},
@@ -142,6 +154,9 @@ var findingCases = []struct {
 
 	{"static", audit.FewVoters, func(w *world) { w.snapshot.Nodes = w.snapshot.Nodes[1:] }, []string{"2 voters", "bump-protocol --dynamic-quorum"}},
 	{"dynamic", audit.FewVoters, func(w *world) { w.snapshot.Nodes, w.finalized[release.QuorumVersion] = w.snapshot.Nodes[2:], 1 }, []string{"2 more controllers", "controller --to ID@HOST:PORT"}},
+	{"dynamic, in a migration", audit.FewVoters, func(w *world) {
+		w.snapshot.Nodes, w.finalized[release.QuorumVersion], w.snapshot.Migration = w.snapshot.Nodes[2:], 1, cluster.AllBrokersOnKRaft
+	}, []string{"finish the migration", "audit again\n\n"}},
 	{"static for good", audit.FewVoters, func(w *world) { w.snapshot.Nodes, w.supported[101] = w.snapshot.Nodes[2:], level(21) }, []string{"4.1 or later", "older than 2.1", "run --archive FILE --clients-upgraded"}},
 	{"static on 4.0", audit.FewVoters, func(w *world) { w.snapshot.Nodes = w.snapshot.Nodes[2:]; w.runEverywhere(25) }, []string{"run --archive FILE\n"}},
 	{"features that are not known", audit.FewVoters, func(w *world) { w.snapshot.Nodes, w.finalized = w.snapshot.Nodes[2:], nil }, []string{"not known", "answers\n\n"}},

@@ -45,9 +45,9 @@ func (a *auditor) spreadOverRacks(topics []string) (fix Fix, obstacle string) {
 	_, balance, err := a.planRebalance(reassign.NewRebalance(), filter)
 	switch {
 	case err != nil:
-		return nil, "a rebalance would mend it, but " + err.Error() + "; see to that, and audit again"
+		return nil, "a rebalance would fix this, but " + err.Error() + "; fix that first, and audit again"
 	case balance.Mended == 0:
-		return nil, strings.Join(append(balance.Notes, "give another rack a broker that can take replicas, and audit again"), "; ")
+		return nil, strings.Join(append(balance.Notes, "add a broker that can take replicas to another rack, and audit again"), "; ")
 	}
 	return replaceBrokerOn(topics, "rebalance"), ""
 }

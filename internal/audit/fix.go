@@ -50,10 +50,12 @@ func (f Fix) Line(connection Connection) string {
 	return strings.Join(lines, " && ")
 }
 
-// refusedInMigration is true for an upgrade and for a restart, which are refused during a migration to KRaft.
+// refusedInMigration is true for the commands that can be refused during a migration to KRaft. An upgrade and a change
+// of voters always are. A restart is refused if the edit before it changes the broker's mode or migration flag.
 func (s Step) refusedInMigration() bool {
 	isRestart := s.Program == roll && slices.Contains(s.Args, "--broker-ids")
-	return s.Program == upgrade || isRestart
+	changesVoters := s.Program == replaceBroker && s.Args[0] == "controller"
+	return s.Program == upgrade || isRestart || changesVoters
 }
 
 func (s Step) isSuiteCommand() bool {

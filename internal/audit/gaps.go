@@ -30,13 +30,13 @@ func (a *auditor) gaps() []cluster.Gap {
 func whyNotRead(s *cluster.Snapshot, broker cluster.Node) string {
 	switch {
 	case broker.LacksListener:
-		return broker.String() + " does not have the listener that we use, so its settings are not known"
+		return broker.String() + " does not have the listener that this command uses, so its settings are not known"
 	case s.MayBeNewController(broker):
 		return "node " + broker.ID.String() + " of the config file is a broker that is down, or a controller that does not answer"
 	case broker.Listed:
 		return broker.String() + " does not answer, so its settings are not known: " + broker.NoAnswerReason
 	case s.OnlyExpected(broker):
-		return broker.String() + " is down and holds nothing, but the config file lists it; if it is gone for good, take it out of that file's nodes"
+		return broker.String() + " is down and holds nothing, but the config file lists it; if it is gone for good, remove it from the nodes in the config file"
 	default:
 		return broker.String() + " is down, so its settings are not known"
 	}

@@ -42,8 +42,11 @@ func (a *auditor) nonPreferredLeaders() []Finding {
 	f := findingAbout(toElect)
 	f.Nodes = brokers
 	f.Fix = command(roll, "--elect-only")
-	f.Reason = fmt.Sprintf("other brokers carry the lead of %s for %s, and a restart would give them more",
-		words.Count(len(toElect), "partition"), nounWithIDs("broker", brokers))
+	reason := "%s is the preferred leader of %s that it does not lead"
+	if len(brokers) > 1 {
+		reason = "%s are the preferred leaders of %s that they do not lead"
+	}
+	f.Reason = fmt.Sprintf(reason, nounWithIDs("broker", brokers), words.Count(len(toElect), "partition"))
 	return []Finding{f}
 }
 

@@ -49,7 +49,7 @@ func (a *auditor) minISROverridden() []Finding {
 			cluster.MinISRKey, clusterValue, fileValue, nounWithIDs("broker", ids))
 		disagrees := func(id cluster.NodeID) bool { return inFile(id) >= wantedMinISR && inFile(id) != fileValue }
 		if slices.ContainsFunc(a.knownBrokers, disagrees) {
-			f.Advice = "the files disagree: give them all one value, and restart the brokers whose file changed"
+			f.Advice = "the files disagree: set the same value in every broker's properties file, and restart the brokers whose file changed"
 			f.Fix = command(roll, "--broker-ids", ids.String())
 		} else {
 			// To delete the cluster-wide value would work too, but Kafka refuses that while ELR is on.
@@ -79,7 +79,7 @@ func (a *auditor) setClusterMinISR(count int) (fix Fix, advice string) {
 		sentences = append(sentences, replayWarning)
 	}
 	if len(wouldBlock) > 0 {
-		sentences = append(sentences, fmt.Sprintf("the fix keeps the present value for topics with too few replicas to bear %d", count))
+		sentences = append(sentences, fmt.Sprintf("the fix keeps the present value for topics with too few replicas for a min ISR of %d", count))
 	}
 	return fix, strings.Join(sentences, "; ")
 }

@@ -24,7 +24,7 @@ func (a *auditor) fewReplicas() []Finding {
 		f.Reason = topicsHave + " only 2 replicas, so a restart leaves a single copy"
 		if count < 2 {
 			f.Severity = Critical
-			f.Reason = topicsHave + " a single replica, which a restart takes offline and a failed disk loses"
+			f.Reason = topicsHave + " a single replica, so a restart takes the data offline and a failed disk loses it"
 		}
 		f.Fix, f.Advice = a.addReplicas(partitions)
 		findings = append(findings, f)
@@ -93,7 +93,7 @@ func (a *auditor) oneRack() []Finding {
 		return nil
 	}
 	f := findingAbout(partitions)
-	f.Reason = countWithHave(len(partitions), "partition") + " every replica in one rack, whose loss would take them all"
+	f.Reason = countWithHave(len(partitions), "partition") + " every replica in one rack, so the loss of that rack would leave no copy"
 	f.Advice = a.obstacleToMoving(partitions)
 	if f.Advice == "" {
 		f.Fix, f.Advice = a.spreadOverRacks(f.Topics)
@@ -119,7 +119,7 @@ func (a *auditor) removedBrokers() []Finding {
 			f.Reason = node.String() + " is down and holds nothing, but its registration would keep an upgrade from being finalised"
 			f.FixIfGone = command(kafkaCluster, "unregister", "--id", node.ID.String())
 		case len(held) > 0:
-			f.Reason = fmt.Sprintf("%s a replica on %s, which is down or removed, so a restart leaves fewer copies than it seems",
+			f.Reason = fmt.Sprintf("%s a replica on %s, which is down or removed, so a restart leaves fewer copies than the replication factor suggests",
 				countWithHave(len(held), "partition"), node)
 			if slices.ContainsFunc(held, func(p *cluster.Partition) bool { return finalReplicaCount(p) > serving }) {
 				f.addAdvice("if it is gone for good, add a broker to take its replicas, and audit again")

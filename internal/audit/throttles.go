@@ -7,7 +7,7 @@ import (
 	"kafkaops/internal/cluster"
 )
 
-const throttleHarm = ", which can slow a restarted broker's catching up"
+const throttleHarm = ", so a restarted broker may catch up slowly"
 
 func (a *auditor) throttlesLeft() []Finding {
 	// Without the controller's list of reassignments, a throttle that is in use would look forgotten.
@@ -37,7 +37,7 @@ func (a *auditor) topicThrottles() []Finding {
 	if len(idle) == 0 {
 		return nil
 	}
-	f := Finding{Topics: topicNames(idle), Reason: countWithHave(len(idle), "topic") + " throttled replicas and no move" + throttleHarm}
+	f := Finding{Topics: topicNames(idle), Reason: countWithHave(len(idle), "topic") + " throttled replicas but no reassignment" + throttleHarm}
 	for keys, topics := range groupBy(idle, listKeys) {
 		f.Fix = append(f.Fix, unset(keys).onTopics(topics)...)
 	}
@@ -50,7 +50,7 @@ func (a *auditor) brokerThrottles(busy map[cluster.NodeID]bool) []Finding {
 	if len(idle) == 0 {
 		return nil
 	}
-	f := Finding{Nodes: idle, Reason: countWithHave(len(idle), "broker") + " a replication rate limit and no move" + throttleHarm}
+	f := Finding{Nodes: idle, Reason: countWithHave(len(idle), "broker") + " a replication throttle but no reassignment" + throttleHarm}
 	for keys, ids := range groupBy(idle, ownKeys) {
 		f.Fix = append(f.Fix, unset(keys).onBrokers(ids)...)
 	}
@@ -65,7 +65,7 @@ func (a *auditor) clusterThrottle() []Finding {
 	if keys == "" {
 		return nil
 	}
-	return []Finding{{Reason: "the cluster has a replication rate limit and no move" + throttleHarm, Fix: unset(keys).onCluster()}}
+	return []Finding{{Reason: "the cluster has a replication throttle but no reassignment" + throttleHarm, Fix: unset(keys).onCluster()}}
 }
 
 // rateKeys returns the rate keys that a broker has from one source. Some releases hide a rate's value, so the value is not checked.

@@ -68,7 +68,7 @@ func (a *auditor) versionsDiffer() []Finding {
 	f := Finding{
 		Nodes:  known,
 		Reason: "the nodes run different releases, which is meant to last only for an upgrade: " + strings.Join(versions, "; "),
-		Advice: "put the tarball of the release that they should all run in place of FILE",
+		Advice: "in place of FILE, put the tarball of the release that every node should run",
 		Fix:    command(upgrade, "swap", "--archive", "FILE"),
 	}
 	runsKafka4 := func(id cluster.NodeID) bool { return a.runsAtLeast(id, release.KRaftOnly) }
@@ -78,7 +78,7 @@ func (a *auditor) versionsDiffer() []Finding {
 	return []Finding{f}
 }
 
-const kafka4DropsClients = "first upgrade every client older than 2.1, which Kafka 4 cuts off"
+const kafka4DropsClients = "first upgrade every client older than 2.1, because Kafka 4 rejects such clients"
 
 // needUpgradedClients adds --clients-upgraded, without which kafka-upgrade would refuse the fix.
 func (f *Finding) needUpgradedClients(advice string) {
@@ -92,7 +92,7 @@ func (a *auditor) noteUnaskedControllers() []string {
 	if len(unasked) == 0 {
 		return nil
 	}
-	return []string{"the release of " + nounWithIDs("controller", unasked) + " is not checked, for want of an answer on the controller listener"}
+	return []string{"the release of " + nounWithIDs("controller", unasked) + " is not checked: the controller listener does not answer"}
 }
 
 // noteUnknownMetadataVersion gives a note and not a gap, because KRaft releases before 3.3 finalise no metadata version.
@@ -104,7 +104,7 @@ func (a *auditor) noteUnknownMetadataVersion() []string {
 	return []string{"the finalised metadata version is not known, so an unfinished upgrade is not checked"}
 }
 
-const cannotBeUndone = "this cannot be undone, and ends the way back to the earlier release"
+const cannotBeUndone = "this cannot be undone: afterwards, the nodes cannot go back to the earlier release"
 
 // upgradeUnfinished finds nothing until all nodes run the same release, because kafka-upgrade would refuse the fix before then.
 func (a *auditor) upgradeUnfinished() []Finding {
@@ -131,7 +131,7 @@ func (a *auditor) pinsBehind() []Finding {
 			running, key, a.Brokers[ids[0]][key].Value, nounWithIDs("broker", ids), harm)
 	}
 	if ids := pinnedBelow(release.ProtocolKey, running); len(ids) > 0 {
-		reason := describePin(release.ProtocolKey, ids, "a restart without that line would raise the protocol for good")
+		reason := describePin(release.ProtocolKey, ids, "a restart without that setting would raise the protocol for good")
 		f := Finding{Nodes: ids, Reason: reason, Advice: cannotBeUndone, Fix: command(upgrade, "bump-protocol")}
 		if len(pinnedBelow(release.FormatKey, release.FormatV2)) > 0 && !running.Before(release.FormatIgnored) {
 			f.needUpgradedClients("it also raises the message format, so first upgrade every consumer older than 0.11")
@@ -139,7 +139,7 @@ func (a *auditor) pinsBehind() []Finding {
 		return []Finding{f}
 	}
 	if ids := pinnedBelow(release.FormatKey, running); len(ids) > 0 && running.Before(release.FormatIgnored) {
-		reason := describePin(release.FormatKey, ids, "a restart without that line would raise the format for good")
+		reason := describePin(release.FormatKey, ids, "a restart without that setting would raise the format for good")
 		fix := command(upgrade, "bump-format", "--clients-upgraded")
 		return []Finding{{Nodes: ids, Reason: reason, Advice: "upgrade the clients first; this cannot be undone", Fix: fix}}
 	}

@@ -17,7 +17,7 @@ func (a *auditor) fewVoters() []Finding {
 	}
 	f := Finding{
 		Nodes:  voters,
-		Reason: "the controller quorum has " + words.Count(len(voters), "voter") + ", so no leader can be elected while one restarts",
+		Reason: "the controller quorum has " + words.Count(len(voters), "voter") + ", so no leader can be elected while a voter restarts",
 	}
 	oldest := a.oldestRelease()
 	switch {
