@@ -77,7 +77,7 @@ func (inv *Invocation) Cluster(ctx context.Context) (config.Cluster, error) {
 func (inv *Invocation) Clusters(ctx context.Context) ([]config.Cluster, error) {
 	for _, name := range []string{flagCluster, flagBootstrap, flagCommandConfig} {
 		if inv.IsSet(name) {
-			return nil, fault.New(fault.Usage, "--%s is about one cluster, but all of them are asked for", name)
+			return nil, fault.New(fault.Usage, "--%s is for one cluster, so it cannot be given with --all", name)
 		}
 	}
 	clusters, err := await.Interruptibly(ctx, inv.fullSelection().ResolveAll)

@@ -1,10 +1,13 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/words"
 )
 
 // Kind names a finding for scripts.
@@ -43,6 +46,26 @@ type Finding struct {
 	Node    cluster.NodeID
 	Message string
 	Hint    string
+	// Headline is a short form of Message, for the first line of a report. It is empty if Message is short.
+	Headline string
+}
+
+// Summarize names the worst findings in one line, and counts the rest.
+func Summarize(findings []Finding) string {
+	const mostNamed = 3
+	worstFirst := slices.Clone(findings)
+	slices.SortStableFunc(worstFirst, func(a, b Finding) int { return cmp.Compare(b.Status, a.Status) })
+	var headlines []string
+	for _, finding := range worstFirst {
+		headline := cmp.Or(finding.Headline, finding.Message)
+		if !slices.Contains(headlines, headline) {
+			headlines = append(headlines, headline)
+		}
+	}
+	if rest := len(headlines) - mostNamed; rest > 0 {
+		headlines = append(headlines[:mostNamed], "and "+words.Count(rest, "more problem"))
+	}
+	return strings.Join(headlines, "; ")
 }
 
 // Worst returns the worst status among findings.
@@ -57,10 +80,13 @@ func Worst(findings []Finding) (worst Status) {
 func ControlFindings(s *cluster.Snapshot) []Finding {
 	var findings []Finding
 	if s.ControlLost != "" {
-		findings = append(findings, Finding{Kind: NoController, Status: Critical, Node: cluster.NoNode, Message: s.ControlLost})
+		findings = append(findings, Finding{
+			Kind: NoController, Status: Critical, Node: cluster.NoNode,
+			Message: s.ControlLost, Headline: "the cluster has no working controller",
+		})
 	}
 	for _, gap := range s.Gaps {
-		finding := Finding{Kind: Incomplete, Status: Unknown, Node: cluster.NoNode, Message: gap.Reason}
+		finding := Finding{Kind: Incomplete, Status: Unknown, Node: cluster.NoNode, Message: gap.Reason, Headline: "the check is incomplete"}
 		if gap.Needs != "" {
 			finding.Hint = "grant this login " + gap.Needs
 		}
@@ -77,7 +103,7 @@ func NodeFindings(s *cluster.Snapshot) []Finding {
 			findings = append(findings, finding)
 		}
 		if offline := node.OfflineDirs(); len(offline) > 0 {
-			findings = append(findings, nodeWarning(node, LogDirOffline, "has an offline log folder: "+strings.Join(offline, ", ")))
+			findings = append(findings, nodeWarning(node, LogDirOffline, "has an offline log directory: "+strings.Join(offline, ", ")))
 		}
 	}
 	return findings
@@ -90,21 +116,26 @@ func availabilityFinding(s *cluster.Snapshot, node cluster.Node) (finding Findin
 		finding = nodeWarning(node, StaleBroker, "is down and holds nothing, but is still registered: start it, or unregister it")
 	case node.LacksListener:
 		finding = nodeWarning(node, NoListener, "is running, but has no listener with the name of the one that this client uses")
+		finding.Headline = node.String() + " lacks the listener that this command uses"
 		finding.Hint = "add that listener to its listeners and advertised.listeners, or use a listener that every broker has"
 	case s.MayBeNewController(node):
 		finding = Finding{
 			Kind: NotInCluster, Status: Warning, Node: node.ID,
 			Message: "node " + node.ID.String() + " is in the config file, but no broker knows it",
 			Hint: "it is a broker that is not running and holds nothing, or a new controller for a migration to KRaft; " +
-				"if it is gone for good, take it out of that file's nodes",
+				"if it is gone for good, remove it from the nodes in the config file",
 		}
 	case node.Broker && !node.Listed:
 		finding = nodeWarning(node, NodeDown, "is down")
 		if s.OnlyExpected(node) {
-			finding.Hint = "it holds nothing, but the config file lists it; if it is gone for good, take it out of that file's nodes"
+			finding.Hint = "it holds nothing, but the config file lists it; if it is gone for good, remove it from the nodes in the config file"
 		}
 	case node.Broker && !node.Answers:
 		finding = nodeWarning(node, NodeSilent, "is listed but does not answer: "+node.NoAnswerReason)
+		finding.Headline = node.String() + " does not answer"
+		if strings.Contains(node.NoAnswerReason, "connection refused") {
+			finding.Headline = node.String() + " refuses connections"
+		}
 	case node.QuorumUnseen:
 		// migrationNotes says what is known about such a voter.
 		return Finding{}, false
@@ -118,8 +149,11 @@ func availabilityFinding(s *cluster.Snapshot, node cluster.Node) (finding Findin
 	return finding, true
 }
 
+// nodeWarning takes the headline from the part of state before its first colon.
 func nodeWarning(node cluster.Node, kind Kind, state string) Finding {
-	return Finding{Kind: kind, Status: Warning, Node: node.ID, Message: node.String() + " " + state}
+	message := node.String() + " " + state
+	headline, _, _ := strings.Cut(message, ":")
+	return Finding{Kind: kind, Status: Warning, Node: node.ID, Message: message, Headline: headline}
 }
 
 // migrationNotes says that a migration is under way, and which controllers cannot be seen because of it.

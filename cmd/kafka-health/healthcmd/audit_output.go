@@ -10,11 +10,10 @@ import (
 	"kafkaops/internal/words"
 )
 
-// These keep the text on a screen, unless -v is given.
+// These limits keep the lists short, unless -v is given.
 const (
 	findingsPerCheck = 3
 	topicsPerFinding = 5
-	longestFix       = 600
 )
 
 func (r auditResult) printText(streams textStreams) {
@@ -32,7 +31,7 @@ func (r auditResult) printText(streams textStreams) {
 		case r.verbose || seen[f.Check] <= findingsPerCheck:
 			r.printFinding(out, f)
 		case seen[f.Check] == findingsPerCheck+1:
-			out.Linef("  and %d more of %s; -v shows them", r.count(f.Check)-findingsPerCheck, f.Check)
+			out.Linef("  and %s of %s; -v shows them", words.Count(r.count(f.Check)-findingsPerCheck, "more finding"), f.Check)
 		}
 	}
 	for _, note := range r.Notes {
@@ -48,12 +47,8 @@ func (r auditResult) printFinding(out *render.Output, f audit.Finding) {
 	out.Printf("  %s %s\n", label, render.Safe(f.Reason))
 
 	topicLimit := topicsPerFinding
-	fix := f.Fix.Line(r.connection)
 	if r.verbose {
 		topicLimit = 0
-	} else if len(fix) > longestFix {
-		// The command is not cut short, because somebody might paste half of it.
-		fix = "a long command, which -v prints"
 	}
 	printField := func(name, value string) {
 		if value != "" {
@@ -62,7 +57,8 @@ func (r auditResult) printFinding(out *render.Output, f audit.Finding) {
 	}
 	printField("topics", words.Some(f.Topics, topicLimit))
 	printField("advice", f.Advice)
-	printField("fix", fix)
+	// A long command is printed in full, because a part of it would not fix the finding.
+	printField("fix", f.Fix.Line(r.connection))
 	printField("if it is gone for good", f.FixIfGone.Line(r.connection))
 }
 

@@ -31,7 +31,7 @@ func auditOfSingleCopies(gaps ...cluster.Gap) auditResult {
 	}}}
 }
 
-func TestAuditFitsAScreenAndHidesNothing(t *testing.T) {
+func TestAuditShortensListsButNeverAFix(t *testing.T) {
 	r := auditOfSingleCopies()
 	text := func() string {
 		var text strings.Builder
@@ -39,9 +39,11 @@ func TestAuditFitsAScreenAndHidesNothing(t *testing.T) {
 		r.printText(textStreams{out, out})
 		return text.String()
 	}
-	if short := text(); strings.Count(short, "\n") > 24 || len(short) > 24*80 || !strings.Contains(short, "27 more of settings-differ") {
+	short := text()
+	if strings.Count(short, "\n") > 24 {
 		t.Errorf("got\n%s", short)
 	}
+	wantPhrases(t, short, "27 more findings of settings-differ", "t0004 and 2995 more", "    fix: "+r.Findings[0].Fix.Line(r.connection)+"\n", "t2998|t2999")
 	r.verbose = true
 	encoded, _ := json.Marshal(r.document(heading{}))
 	for name, whole := range map[string]string{"-v": text(), "JSON": string(encoded)} {

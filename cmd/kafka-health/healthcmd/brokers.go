@@ -99,7 +99,7 @@ func newBrokersResult(inv *app.Invocation, s *cluster.Snapshot, stats map[cluste
 			})
 		case n.Serving() && !n.timed():
 			r.findings = append(r.findings, health.Finding{
-				Kind: health.Incomplete, Status: health.Unknown, Node: n.ID, Message: n.String() + " could not be timed",
+				Kind: health.Incomplete, Status: health.Unknown, Node: n.ID, Message: "the latency of " + n.String() + " could not be measured",
 			})
 		}
 	}
@@ -157,7 +157,7 @@ func newNodeReports(s *cluster.Snapshot, stats map[cluster.NodeID]*kafka.BrokerS
 func (n nodeReport) remedy(inv *app.Invocation) string {
 	switch {
 	case n.leaders > 0:
-		return "hand its partitions to other leaders: " + inv.OtherCommandLine("kafka-replace-broker", "demote", n.ID.String())
+		return "move its leadership to other brokers: " + inv.OtherCommandLine("kafka-replace-broker", "demote", n.ID.String())
 	case n.replicas > 0:
 		return "it leads nothing; to move its replicas too: " + inv.OtherCommandLine("kafka-replace-broker", "run", "--from", n.ID.String())
 	default:
@@ -184,7 +184,7 @@ func (r brokersResult) verdict() (health.Status, string) {
 	case len(slow) > 1:
 		return status, "brokers " + words.And(slow) + " are slow"
 	case status != health.Healthy:
-		return status, words.Count(len(r.findings), "problem") + " on " + words.Count(len(r.nodes), "node")
+		return status, health.Summarize(r.findings)
 	default:
 		return status, words.Count(len(r.nodes), "node") + " up, and no broker is slow"
 	}

@@ -20,11 +20,8 @@ func formatLatency(latency time.Duration) string {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// formatSize puts no space before the unit, so that awk finds every column.
-func formatSize(bytes int64) string {
-	value, prefix := humanize.ComputeSI(float64(bytes))
-	return humanize.FtoaWithDigits(value, 1) + prefix + "B"
-}
+// formatSize spells a size as the other commands do.
+func formatSize(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
 func (n nodeReport) state() string {
 	switch {

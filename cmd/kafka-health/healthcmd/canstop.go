@@ -48,7 +48,7 @@ for a few seconds, so stop the nodes at once.`,
 		risks := gate.CanStop(s, flags.Policy(selected), ids...)
 		target{selected, client, inv}.addStartHintsToRisks(s, risks)
 		if gate.QuorumPauses(s) && slices.ContainsFunc(s.Voters(), ids.Has) {
-			inv.Log.Warnf("the quorum has only %s, so metadata changes and failover pause while one is down", words.Count(len(s.Voters()), "voter"))
+			inv.Log.Warnf("the quorum has only %s, so metadata changes and failover pause while a voter is down", words.Count(len(s.Voters()), "voter"))
 		}
 		printCanStop(inv, s, ids, risks)
 		return exitAfterPrinting(inv, canStopStatus(s, risks))

@@ -44,7 +44,7 @@ func (t target) addStartHints(s *cluster.Snapshot, findings []health.Finding) []
 				findings[i].Hint += "; if its disk is new, format and start it: " + t.giveVoteBackLine(node)
 			}
 		case finding.Kind == health.LostVote:
-			findings[i].Hint = "give it its vote back: " + t.giveVoteBackLine(node)
+			findings[i].Hint = "make it a voter again: " + t.giveVoteBackLine(node)
 		case finding.Kind == health.NoController && s.Mode == cluster.KRaft && len(s.Voters()) > 0:
 			// Without a quorum, nothing shows which voters are down. The command names all, and skips the voters that are running.
 			findings[i].Hint = t.startHint(s, "start the controllers that are down", s.Voters()...)

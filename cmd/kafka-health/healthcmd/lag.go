@@ -70,7 +70,7 @@ func (o *lagOptions) check(ctx context.Context, t target) (result, error) {
 	if !o.groups.Empty() && len(r.lags) == 0 && len(r.findings) == 0 {
 		r.findings = append(r.findings, health.Finding{
 			Kind: health.Incomplete, Status: health.Unknown, Node: cluster.NoNode,
-			Message: "no group that has committed matches --group", Hint: "a pattern must match the whole name",
+			Message: "no group with committed offsets matches --group", Hint: "a pattern must match the whole name",
 		})
 	}
 	return r, nil
@@ -101,7 +101,7 @@ func (r lagResult) verdict() (health.Status, string) {
 	case findingsStatus > worst.Status:
 		return findingsStatus, "the lags cannot be trusted"
 	case worst.Group == nil:
-		return health.Healthy, "no group has committed"
+		return health.Healthy, "no group has committed offsets"
 	case worst.Status == health.Unknown:
 		return worst.Status, fmt.Sprintf("the end of %s of %s is not known: no leader answers",
 			words.Count(worst.Unknown, "partition"), worst.Topic)

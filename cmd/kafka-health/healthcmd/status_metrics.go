@@ -13,7 +13,7 @@ var (
 	refusingMetric   = newMetric("partitions_refusing_writes", "Partitions that refuse a write with acks=all.")
 	nodeUpMetric     = newMetric("node_up", "Whether the node does every job that it has.", "node", "roles")
 	controllerMetric = newMetric("controller_up", "Whether the controller quorum, or ZooKeeper, works.")
-	offlineMetric    = newMetric("log_dirs_offline", "The broker's offline log folders.", "node")
+	offlineMetric    = newMetric("log_dirs_offline", "The broker's offline log directories.", "node")
 )
 
 // mayShow reports whether a count of problems may be shown. If the snapshot has gaps, a zero could be taken for a recovery.

@@ -34,7 +34,7 @@ func (r statusResult) printOutlook(out *render.Output) {
 		out.Linef("  if %s fails too: %s", words.Or(nodes[cost]), describeCost(cost))
 	}
 	if len(costs) > mostCostsShown {
-		out.Linef("  other nodes' failures would cost something too; -o json lists them")
+		out.Linef("  the failure of other nodes would do harm too; -o json lists every node")
 	}
 }
 

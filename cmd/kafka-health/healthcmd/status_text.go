@@ -73,7 +73,7 @@ func (r statusResult) summary() string {
 	case down != "" && r.Status == health.Warning:
 		return down
 	case r.Status != health.Healthy:
-		return fmt.Sprintf("%s, though no partition shows it (%d checked)", words.Count(len(r.Findings), "problem"), r.Checked)
+		return health.Summarize(r.Findings)
 	case r.filtered:
 		return "no partition matches the filters (" + checked + " checked)"
 	}

@@ -77,3 +77,28 @@ func TestACriticalResultThatCannotBePrintedStaysCritical(t *testing.T) {
 		t.Errorf("exited with %d and said %q", status, stderr)
 	}
 }
+
+func TestTheFirstLineNamesAProblemThatNoPartitionShows(t *testing.T) {
+	for reason, want := range map[string]string{
+		"k104:9092: connect: connection refused": "warning: broker 104 refuses connections",
+		"k104:9092: i/o timeout":                 "warning: broker 104 does not answer",
+	} {
+		c := newStillCluster()
+		c.snapshot.Nodes = append(c.snapshot.Nodes, cluster.Node{ID: 104, Host: "k104", Broker: true, Listed: true, NoAnswerReason: reason})
+		for _, check := range [][]string{{}, {"brokers"}} {
+			if first, _, _ := strings.Cut(c.run(t, cli.StatusWarning, byAddress, check...), "\n"); first != want {
+				t.Errorf("%q begins with %q, want %q", check, first, want)
+			}
+		}
+	}
+}
+
+func TestTheFirstLineNamesThreeProblemsAndCountsTheRest(t *testing.T) {
+	c := newStillCluster()
+	c.snapshot.Gaps = []cluster.Gap{{Reason: "the settings are hidden"}, {Reason: "the quorum is hidden"}}
+	for _, id := range (cluster.NodeIDs{104, 105, 106}) {
+		c.snapshot.Nodes = append(c.snapshot.Nodes, cluster.Node{ID: id, Broker: true, Listed: true, NoAnswerReason: "i/o timeout"})
+	}
+	wantPhrases(t, c.run(t, cli.StatusUnknown, byAddress),
+		"unknown: the check is incomplete; broker 104 does not answer; broker 105 does not answer; and 1 more problem\n")
+}

@@ -137,7 +137,7 @@ func offlineLogFolderIsSeenAndCuredByARestart(s *scene) {
 	sick := s.node(102)
 	s.must(sick.FailLogDir(s.Context()))
 	s.health("-o", "json").wantStatus(1).wantFinding("log-dir-offline", sick.ID).wantText(sick.LogDirs()[1])
-	s.health("can-stop", "101").wantStatus(1).wantText("offline log folder")
+	s.health("can-stop", "101").wantStatus(1).wantText("offline log directory")
 
 	s.must(sick.RepairLogDir())
 	// Whether the cluster can serve the lock depends on where the offsets topic's replicas happen to lie.

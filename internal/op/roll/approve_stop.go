@@ -180,7 +180,7 @@ func expired(s *cluster.Snapshot) gate.Risks {
 	if age.Abs() <= verdictLifetime {
 		return nil
 	}
-	return gate.Risks{{Rule: gate.IncompleteView, Reason: fmt.Sprintf("the snapshot is %s old", age.Round(time.Second))}}
+	return gate.Risks{{Rule: gate.IncompleteView, Reason: fmt.Sprintf("the last check of the cluster is %s old, which is too old for a stop", age.Round(time.Second))}}
 }
 
 // sendBy is when the approval of a node's stop expires. A stop that waits for other stops to end has no such time:

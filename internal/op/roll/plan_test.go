@@ -81,7 +81,7 @@ func TestAnUnfitClusterIsLeftAlone(t *testing.T) {
 	}{
 		"an unselected broker is down": {kraft(), func(c *sim.Cluster) { c.Crash(103); time.Sleep(time.Minute) }, fault.Refused, "broker 103 is down", false},
 		"a broker is frozen":           {kraft(), func(c *sim.Cluster) { c.Freeze(103) }, fault.Refused, "broker 103", false},
-		"a log folder is offline":      {kraft(), func(c *sim.Cluster) { c.FailLogDir(103, "orders") }, fault.Refused, "offline log folder", false},
+		"a log directory is offline":   {kraft(), func(c *sim.Cluster) { c.FailLogDir(103, "orders") }, fault.Refused, "offline log directory", false},
 		"a voter does not follow": {
 			kraft(), func(c *sim.Cluster) { c.SetFaults(3, sim.Faults{VoterLags: true}) },
 			fault.Refused, "controller 3 is down or not following the quorum's leader: it lags by", false,
@@ -98,7 +98,7 @@ func TestAnUnfitClusterIsLeftAlone(t *testing.T) {
 			}, fault.Denied, "grant this login Describe on all topics", true,
 		},
 		"answers are incomplete": {kraft(), func(c *sim.Cluster) { c.SetView(sim.View{Gaps: []cluster.Gap{{Reason: "late"}}}) }, fault.Refused, "late", false},
-		"answers are stale":      {kraft(), func(c *sim.Cluster) { c.SetView(sim.View{Delay: 6 * time.Second}) }, fault.Refused, "the snapshot is 6s old", false},
+		"answers are stale":      {kraft(), func(c *sim.Cluster) { c.SetView(sim.View{Delay: 6 * time.Second}) }, fault.Refused, "the last check of the cluster is 6s old", false},
 		"nothing answers":        {kraft(), func(c *sim.Cluster) { c.SetView(sim.View{TimesOut: true}) }, fault.Unreachable, "no broker answers", false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -166,8 +166,8 @@ func TestUncleanElectionIsWarnedOf(t *testing.T) {
 
 func TestAllowDegradedRestartsTheDamagedBrokerFirst(t *testing.T) {
 	for name, damage := range map[string]func(*sim.Cluster){
-		"offline log folder": func(c *sim.Cluster) { c.FailLogDir(103, "orders") },
-		"crashed":            func(c *sim.Cluster) { c.Crash(103) },
+		"offline log directory": func(c *sim.Cluster) { c.FailLogDir(103, "orders") },
+		"crashed":               func(c *sim.Cluster) { c.Crash(103) },
 		"frozen": func(c *sim.Cluster) {
 			c.SetFaults(103, sim.Faults{StopReturnsEarly: true, InactiveWhileStopping: true})
 			c.Freeze(103)
