@@ -59,7 +59,7 @@ func Check(s *cluster.Snapshot, policy Policy, baseline Baseline) Risks {
 		risks = append(risks, Risk{
 			Rule: NeverWritable, Partitions: unwritable, Lasting: true,
 			Reason: words.Count(len(unwritable), "partition") + " with fewer replicas than min ISR",
-			Hint:   "lower min.insync.replicas, or accept it with " + acceptDowntimeFlag(policy, unwritable),
+			Hint:   "lower min.insync.replicas, or accept the outage with " + acceptDowntimeFlag(policy, unwritable),
 		})
 	}
 	return risks

@@ -139,7 +139,7 @@ func quorumRisks(s *cluster.Snapshot, nodes cluster.NodeIDs) Risks {
 		return Risks{{
 			Rule: QuorumLoss, Lasting: true,
 			Reason: "the controller quorum cannot be seen: " + s.Migration.Describe(),
-			Hint:   "brokers in ZooKeeper mode cannot describe the quorum; run this where a controller's listener takes this login, or wait until a broker is on KRaft",
+			Hint:   "brokers in ZooKeeper mode cannot describe the quorum; run this from a host that can log in to a controller's listener, or wait until a broker is in KRaft mode",
 		}}
 	}
 	left := s.NodeIDs(func(n cluster.Node) bool { return n.Voter && n.Following && !nodes.Has(n.ID) })

@@ -37,7 +37,7 @@ func (s *Session) lockDir() error {
 		return busy
 	}
 	if err != nil {
-		return fault.Of(err).WithHint("name a folder that you can write with --state-dir")
+		return fault.Of(err).WithHint("give --state-dir a folder that this login can write to")
 	}
 	s.me.StateID = fmt.Sprintf("%.12x", sha256.Sum256([]byte(s.dirLock.ID)))
 	return nil

@@ -70,7 +70,7 @@ func (electResult) Name() string { return app.ResultEvent }
 func (e electResult) String() string {
 	switch {
 	case e.Partitions == 0:
-		return "Every partition that can be is led by its preferred leader."
+		return "No partition needs a preferred election."
 	case e.DryRun:
 		return "Dry run: " + words.Count(e.Partitions, "partition") + " would go back to the preferred leader."
 	default:

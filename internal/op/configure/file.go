@@ -76,6 +76,6 @@ func (f File) CheckNotOverridden(key string) error {
 		value = serverconfig.Hidden
 	}
 	restart := fault.Command{"kafka-roll", "--broker-ids", f.Node.String()}
-	return fault.New(fault.Refused, "its service has --override %s=%s, which beats the file", key, value).
+	return fault.New(fault.Refused, "its service has --override %s=%s, which has priority over the properties file", key, value).
 		WithCommand("move that setting from the service into the file, and restart the broker with", restart)
 }

@@ -42,7 +42,7 @@ func Locate(ctx context.Context, at Location) (File, error) {
 	}
 	file := at.FileAt(cmp.Or(at.Configured, ofProcess))
 	if !path.IsAbs(file.Path) {
-		return File{}, fault.New(fault.Refused, "%s does not show its properties file by an absolute path", at.HostName).
+		return File{}, fault.New(fault.Refused, "cannot find the absolute path of this node's properties file on %s", at.HostName).
 			WithHint("name the file with --server-properties, or leave a node that is down out with --exclude")
 	}
 	if err := file.checkServiceReadsFile(ctx); err != nil {

@@ -120,7 +120,7 @@ func (f File) ReadRecord(ctx context.Context) (Record, error) {
 	}
 	if record.Version > recordVersion {
 		return empty, fault.New(fault.Refused, "%s%s on %s has version %d, which a later release wrote", f.Path, RecordSuffix, f.HostName, record.Version).
-			WithHint("use that release")
+			WithHint("use the newer release of kafkaops that wrote this file")
 	}
 	if record.Node != f.Node {
 		return empty, nil

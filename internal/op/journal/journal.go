@@ -73,7 +73,7 @@ func Read(path string) (*Contents, error) {
 	}
 	damaged := func(format string, args ...any) error {
 		return fault.New(fault.Refused, "the journal %s %s", path, fmt.Sprintf(format, args...)).
-			WithHint("see with kafka-health that every node is up, then move the file away")
+			WithHint("check with kafka-health that every node is up, and then move the journal out of its folder")
 	}
 	if err != nil {
 		return nil, damaged("cannot be read: %v", errors.Unwrap(err))
@@ -87,7 +87,7 @@ func Read(path string) (*Contents, error) {
 	err = json.Unmarshal(first, &contents.Header)
 	if contents.Version > version {
 		return nil, fault.New(fault.Refused, "the journal %s has version %d, and this release reads version %d", path, contents.Version, version).
-			WithHint("finish the operation with the release that began it")
+			WithHint("finish the operation with the release of kafkaops that began it")
 	}
 	if err != nil || contents.Version != version || len(first) == len(data) {
 		return nil, damaged("is damaged at line 1")
@@ -185,7 +185,7 @@ func (j *Journal) Close() error { return j.file.Close() }
 // wants to know what happened.
 func Finish(path string) error {
 	if err := os.Rename(path, path+".last"); err != nil {
-		return fmt.Errorf("cannot put the journal away: %w", err)
+		return fmt.Errorf("cannot archive the finished journal: %w", err)
 	}
 	return syncFolder(filepath.Dir(path))
 }

@@ -52,7 +52,7 @@ func (l *Lock) take(ctx context.Context) error {
 		_, answered := errors.AsType[*kerr.Error](cause)
 		if !firstRound || err != nil || answered {
 			refused := fault.New(fault.Refused, "%w", unavailable(cause))
-			return withNoLockHint(refused.WithCommand("mend what this reports", fault.Command{"kafka-health"}))
+			return withNoLockHint(refused.WithCommand("see what is wrong with", fault.Command{"kafka-health"}))
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // withoutLock is the last resort, and so the end of a hint.
-const withoutLock = "if that is not possible, and you know that nobody else is at work, give --no-lock"
+const withoutLock = "if that is not possible, and you know that nobody else is changing the cluster, give --no-lock"
 
 // refusal words an ErrUnavailable with its cause first.
 func refusal(format string, args ...any) *fault.Error {

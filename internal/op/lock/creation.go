@@ -102,7 +102,7 @@ func refuseLowFactor(factors brokerValues, minISR, brokers int) error {
 	if brokers < minISR {
 		advice = fmt.Sprintf("start more brokers and %s, or set %s=%d,", advice, cluster.MinISRKey, factors.lowest)
 	}
-	advice += " in every broker's properties file; if nobody else is at work, restart the brokers with"
+	advice += " in every broker's properties file; if nobody else is changing the cluster, restart the brokers with"
 	return refused.WithCommand(advice, fault.Command{"kafka-roll", "--no-lock"})
 }
 

@@ -33,7 +33,7 @@ func Me(command string) Holder {
 
 func (h Holder) String() string {
 	if h.Command == "" {
-		return "somebody who is only just taking it"
+		return "its holder is not known yet"
 	}
 	return fmt.Sprintf("%s@%s, running %s (pid %d) since %s", h.User, h.Host, h.Command, h.PID, h.Since.Format(time.RFC3339))
 }
@@ -41,7 +41,7 @@ func (h Holder) String() string {
 // Refusal is the error for a cluster that h is working on.
 func (h Holder) Refusal() error {
 	return fault.New(fault.Refused, "another operation holds this cluster's lock: %s", h).
-		WithHint("wait for it to end; if its process has died, the lock frees itself within %s", sessionTimeout)
+		WithHint("wait for that operation to end; if its process has died, the lock frees itself within %s", sessionTimeout)
 }
 
 // isDeadFor reports whether h is a dead process that had the state folder that me has now.

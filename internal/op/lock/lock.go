@@ -112,7 +112,7 @@ func (l *Lock) Held(ctx context.Context) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.InconsistentGroupProtocol):
-		l.lost = fault.New(fault.Refused, "the cluster's lock was lost, so somebody else may be at work").
+		l.lost = fault.New(fault.Refused, "the cluster's lock was lost, so somebody else may be changing the cluster").
 			WithHint("that happens when this host sleeps or is cut off for %s; a new run takes the lock again, or says who has it", sessionTimeout)
 		return l.lost
 	default:

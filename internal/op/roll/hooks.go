@@ -119,8 +119,8 @@ func refuseHiddenSettings(ctx context.Context, c Cluster, node Node, expect map[
 	settings, err := c.BrokerSettings(ctx, node.ID, keys...)
 	for _, key := range keys {
 		if settings[key].Hidden {
-			return fault.New(fault.Usage, "%s does not report the value of %s, so it cannot be expected", node, key).
-				WithHint("leave %s out of --expect-config", key)
+			return fault.New(fault.Usage, "%s does not report the value of %s, so --expect-config cannot check it", node, key).
+				WithHint("remove %s from --expect-config", key)
 		}
 	}
 	return err

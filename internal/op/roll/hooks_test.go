@@ -81,7 +81,7 @@ func TestUnexpectedSettingHaltsAndTheResumeRestartsThatNodeAgain(t *testing.T) {
 func TestSecretCannotBeExpected(t *testing.T) {
 	simulate(t, kraft(), func(r *rig) {
 		r.useHooks(roll.Hooks{Expect: map[string]string{"ssl.key.password": "x"}})
-		r.refuses(fault.Usage, "cannot be expected")
+		r.refuses(fault.Usage, "--expect-config cannot check it")
 	})
 }
 

@@ -65,7 +65,7 @@ func (g *migrationGuard) checkCopyCannotBegin(s *cluster.Snapshot, wave []Node) 
 		return nil
 	}
 	return fault.New(fault.Refused, "stopping %s would let the controllers take over from ZooKeeper, since no other broker lacks the migration flag", names(wave)).
-		WithHint("go on with: %s; or go back with: %s", cluster.MigrateCommand(), cluster.MigrateCommand("--revert"))
+		WithHint("continue the migration with: %s; or revert it with: %s", cluster.MigrateCommand(), cluster.MigrateCommand("--revert"))
 }
 
 // checkStop refuses a stop after which the metadata may be copied, or a controller without the flag may become active.

@@ -78,7 +78,7 @@ func checkUnflaggedController(m Migration, node Node, startup install.Startup, r
 	case m.Suspected:
 		return fault.New(fault.Refused, "a start of %s may finalise a migration from ZooKeeper to KRaft for good: a controller's file sets zookeeper.connect, but not %s=true",
 			node, cluster.MigrationKey).WithDetails(m.Doubts...).
-			WithHint("if the migration was finalised, remove zookeeper.connect from the controllers' files; if not, put the flag back")
+			WithHint("if the migration was finalised, remove zookeeper.connect from the controllers' files; if not, put %s=true back", cluster.MigrationKey)
 	default:
 		return nil
 	}
@@ -105,7 +105,7 @@ func checkBrokerFile(s *cluster.Snapshot, node Node, startup install.Startup, re
 	}
 	return fault.New(fault.Refused, "a start of %s would be a step of a migration between ZooKeeper and KRaft: %s on %s is for %s",
 		node, startup.Process.Properties, node.Where(), describeBrokerMode(startup.Mode, startup.Flag)).
-		WithHint("if kafka-upgrade migrate was cut short, run it again; otherwise change that file back to %s", describeBrokerMode(models[0].Mode, models[0].MigrationFlag))
+		WithHint("if kafka-upgrade migrate was interrupted, run it again; otherwise change that file back to %s", describeBrokerMode(models[0].Mode, models[0].MigrationFlag))
 }
 
 func describeBrokerMode(mode cluster.Mode, flag cluster.MigrationFlag) string {

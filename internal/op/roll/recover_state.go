@@ -128,7 +128,7 @@ func (o openNode) explainUnknownState(err error) error {
 	}
 	hint := "see why " + o.node.Where() + " does not show whether " + o.node.String() + " runs"
 	if o.MayExclude {
-		hint += ", or give up on it with --exclude " + o.node.ID.String() + " --allow-degraded"
+		hint += ", or go on without it: add --exclude " + o.node.ID.String() + " --allow-degraded"
 	}
 	return failure.WithHint("%s", hint)
 }

@@ -24,7 +24,7 @@ func (r restarter) restart(ctx context.Context, group []Node, approved approvedS
 		return err
 	}
 	cancelWarning := context.AfterFunc(ctx, func() {
-		r.Events.Emit(op.Warnf("interrupted: %s will be started again first", names(group)))
+		r.Events.Emit(op.Warnf("interrupted: %s will be started again before this command exits", names(group)))
 	})
 	defer cancelWarning()
 

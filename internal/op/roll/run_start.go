@@ -38,7 +38,7 @@ func Start(ctx context.Context, session *op.Session, options Options, nodes []cl
 	})
 	failed := roller.parts.recorder.failedNodes()
 	if err := tellUnfinishedRoll(session, failed); err != nil {
-		session.Events.Emit(op.Warnf("the unfinished roll does not know that %s did not come back: %v", failed, err))
+		session.Events.Emit(op.Warnf("cannot record in the journal of the unfinished roll that %s did not come back: %v", failed, err))
 	}
 	return result, session.End(err)
 }

@@ -29,7 +29,8 @@ func (sel Selection) resolve(s *cluster.Snapshot) (cluster.NodeIDs, error) {
 	}
 	for _, id := range sel.Only {
 		if node, _ := s.Node(id); sel.Role != "" && !node.Has(sel.Role) {
-			return nil, fault.New(fault.Usage, "%s is not a %s", node, sel.Role)
+			return nil, fault.New(fault.Usage, "%s is not a %s", node, sel.Role).
+				WithHint("remove %s from --broker-ids, or leave out --role", node.ID)
 		}
 	}
 	ids := s.NodeIDs(func(node cluster.Node) bool { return sel.admits(node) && (!node.Stale || sel.Only.Has(node.ID)) })

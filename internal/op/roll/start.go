@@ -68,7 +68,7 @@ func (s starter) sendStart(ctx context.Context, node Node, before preStopState) 
 			return await.Stuck, runErr
 		}
 		s.Hosts.Forget(node.Site.Target)
-		s.Events.Emit(op.Waiting{For: node.Where() + " to take the start command", Detail: runErr.Error()})
+		s.Events.Emit(op.Waiting{For: node.Where() + " to accept the start command", Detail: runErr.Error()})
 		return await.Stuck, nil
 	})
 	if errors.Is(err, await.ErrStalled) {

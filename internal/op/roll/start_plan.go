@@ -62,7 +62,7 @@ func (p startPlanner) plan(ctx context.Context, refs []cluster.NodeRef) (StartPl
 		return StartPlan{}, err
 	}
 	if s == nil {
-		p.Events.Emit(op.Warnf("only the hosts can show which nodes run: %s", unreachable))
+		p.Events.Emit(op.Warnf("the cluster does not answer, so only the hosts can show which nodes run: %s", unreachable))
 		s = &cluster.Snapshot{}
 	}
 	plan := StartPlan{Actions: p.actions()}

@@ -219,7 +219,7 @@ func (s *nodeStop) neverSeenDown() (afterStop, error) {
 		failed = failed.WithDetails(s.commandProblem).WithDetails(s.commandOutput...)
 	}
 	if s.seen.process == stillThere && s.seen.state == notRunning {
-		failed = failed.WithDetails("the service is now inactive; if it is not this node's, start it again with: " + commands.Start)
+		failed = failed.WithDetails("the service is now inactive; if it belongs to another node, start it again with: " + commands.Start)
 	}
 	// The command may have stopped some other Kafka, which should not stay down.
 	if s.commandEnded && !s.seen.isRunning() {

@@ -97,7 +97,7 @@ func (r *Rollout) checkNode(ctx context.Context, s *cluster.Snapshot, n *node) e
 		}
 	}
 	if err := serverconfig.CheckReserved(n.differences()); err != nil {
-		return fault.Of(err).WithDetails(n.file.Path + " on " + n.Where() + " differs in that key from what the node runs")
+		return fault.Of(err).WithDetails("the running node and " + n.file.Path + " on " + n.Where() + " have different values for that key")
 	}
 	if err := r.checkLogDirs(ctx, n, n.restart()); err != nil {
 		return err
@@ -229,6 +229,6 @@ func (r *Rollout) warnOfControllers(s *cluster.Snapshot, restarts []*node) {
 		return
 	}
 	slices.Sort(keys)
-	r.session.Events.Emit(op.Warnf("the controllers decide by their own %s, and these controllers are not selected: %s",
+	r.session.Events.Emit(op.Warnf("the controllers use their own value of %s, and these controllers are not selected: %s",
 		words.And(slices.Compact(keys)), leftOut))
 }

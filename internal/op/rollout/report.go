@@ -123,7 +123,7 @@ func (r *Rollout) Explain(failure *fault.Error) *fault.Error {
 	wasPutBack := len(r.nodesWhere(func(n *node) bool { return n.undone })) > 0
 	next := fault.Hintf("continue with: %s", r.Again)
 	if wasPutBack && failure.Hint == "" && failure.Kind != fault.Interrupted {
-		next = fault.Hintf("correct the value or mend the cause, and continue with: %s", r.Again)
+		next = fault.Hintf("correct the value or fix the cause, and continue with: %s", r.Again)
 	}
 	if r.Mode == Set && len(r.nodesWhere(isRecorded)) > 0 {
 		next = fault.Hintf("%s; or take the rollout back with: %s", next, r.RevertCommand)

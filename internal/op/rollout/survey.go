@@ -128,7 +128,7 @@ func (r *Rollout) planSet(nodes []*node) error {
 func (r *Rollout) planRevert(nodes []*node) {
 	latest, found := latestEntry(nodes)
 	if !found {
-		r.session.Events.Emit(op.Warnf("the hosts of these nodes have no record of a rollout"))
+		r.session.Events.Emit(op.Warnf("there is nothing to revert: the hosts of the selected nodes have no record of a rollout"))
 		return
 	}
 	r.id = configure.EditID{Rollout: latest.Rollout, Revert: true}
