@@ -1,9 +1,12 @@
 package faultsim
 
 import (
+	"regexp"
 	"time"
 
 	"kafkaops/internal/cli"
+	"kafkaops/internal/cluster"
+	"kafkaops/internal/dev/sim"
 )
 
 // These stories show each command at work on a small cluster.
@@ -14,6 +17,10 @@ func init() {
 		s.run("kafka-health wait")
 		s.run("kafka-health brokers")
 		s.run("kafka-health lag")
+	})
+	addStory("kafka-health-audit", typicalCluster(serialRoll, kraftMode), func(s *story) {
+		s.reports.editFacts = allowUncleanElection
+		s.runWithStatus("kafka-health audit", cli.StatusWarning)
 	})
 	addStory("kafka-roll", smallCluster(serialRoll, kraftMode), func(s *story) {
 		s.run("kafka-roll --dry-run")
@@ -62,6 +69,8 @@ func init() {
 		time.Sleep(time.Minute)
 		s.run("kafka-replace-broker controller --from 3 --to 3")
 		s.run("kafka-replace-broker controller --from 3 --to 3")
+		s.crashAndWait(3)
+		s.runWithStatus("kafka-replace-broker controller --from 2", cli.StatusRefused)
 	})
 	addStory("kafka-upgrade-zookeeper", smallCluster(upgrading, zooKeeperMode), func(s *story) {
 		s.run("kafka-upgrade plan --to 2.8.0")
@@ -86,4 +95,21 @@ func init() {
 	addVerifyStory("kafka-verify", func(s *verifySession) {
 		s.run("kafka-verify -- sleep 1")
 	})
+	addStory("json-events", smallCluster(replacement, kraftMode), func(s *story) {
+		s.run("kafka-health can-stop 101 -o json")
+		s.run("kafka-roll --broker-ids 101 --yes -o json")
+		s.run("kafka-replace-broker run --from 101 --to 104 --dir replace-101 --yes -o json")
+		s.SetFaults(102, sim.Faults{StartDies: true})
+		s.runWithStatus("kafka-roll --broker-ids 102 --yes -o json", cli.StatusFailed)
+	}, fractionsOfSeconds)
+}
+
+// fractionsOfSeconds hides the nanoseconds in an event's time, and the bytes copied by then. The model computes both with floats.
+var fractionsOfSeconds = mask{regexp.MustCompile(`\.\d+Z"|"done":\d{4,}`), ""}
+
+// allowUncleanElection gives the audit a topic with a risky setting.
+func allowUncleanElection(facts *cluster.Facts) {
+	payments := facts.Snapshot.Topics["payments"]
+	payments.UncleanElection = true
+	facts.Snapshot.Topics["payments"] = payments
 }

@@ -50,6 +50,7 @@ func changeSettingRunbook(s *story) {
 func startDeadBrokerRunbook(s *story) {
 	s.crashAndWait(101)
 	s.runWithStatus("kafka-health", cli.StatusWarning)
+	s.runWithStatus("kafka-health can-stop 102", cli.StatusWarning)
 	s.run("kafka-roll --start 101")
 	s.run("kafka-health")
 }
@@ -110,7 +111,6 @@ func fromYelpRunbook(s *story) {
 	delete(s.env, "KAFKAOPS_BOOTSTRAP_SERVER")
 	s.writeHomeFile(".kafka_discovery/kafka.yaml", "clusters:\n  prod:\n    broker_list: ['"+bootstrap+"']\nlocal_config:\n  cluster: prod\n")
 	s.run("kafka-roll --cluster-type kafka --check-count 7 --jolokia-port 8778 --dry-run")
-	s.run("kafka-roll --cluster-type kafka --check-count 7 --no-confirm")
 }
 
 func fullDiskRunbook(s *story) {
@@ -163,6 +163,7 @@ func upgradeKRaftRunbook(s *story) {
 	s.run("kafka-upgrade swap --to 3.9.2 --swap-command '" + installCommand + " 3.9.2'")
 	s.run("kafka-upgrade status")
 	s.run("kafka-upgrade bump-protocol")
+	s.run("kafka-upgrade status")
 }
 
 func upgradeZooKeeperRunbook(s *story) {

@@ -49,6 +49,7 @@ func (c client) Run(ctx context.Context, target host.Target, command host.Comman
 	must(fmt.Sscanf(target.Name, "host-%d", &id))
 	line := command.Line
 	readsJar := strings.HasPrefix(line, "ls -l /proc/")
+	listsJars := strings.HasPrefix(line, "ls ") && !readsJar
 	isScript := strings.HasPrefix(line, "sh -ec ")
 	installs := strings.HasPrefix(line, installCommand)
 	swaps := line == swapCommand || installs
@@ -57,13 +58,15 @@ func (c client) Run(ctx context.Context, target host.Target, command host.Comman
 	}
 	result, err := c.Cluster.Run(ctx, target, command)
 	neverRan := err != nil && (fault.Of(err).Kind == fault.Unreachable || ctx.Err() != nil)
-	isUpgradeCommand := readsJar || isScript || swaps
+	isUpgradeCommand := readsJar || listsJars || isScript || swaps
 	if neverRan || !isUpgradeCommand {
 		return result, err
 	}
 	switch installed, loaded := c.Installs(id); {
 	case readsJar:
-		result.Stdout = fmt.Sprintf("kafka_2.13-%s.%d.jar", loaded.Series, c.patchOf[loaded.Series])
+		result.Stdout = c.jarOf(loaded)
+	case listsJars:
+		result.Stdout = c.jarOf(installed) + "\n"
 	case swaps:
 		installed.Series = releasesOf[c.mode()].to
 		c.SetInstall(id, installed)
@@ -72,6 +75,10 @@ func (c client) Run(ctx context.Context, target host.Target, command host.Comman
 		c.SetInstall(id, installed)
 	}
 	return result, err
+}
+
+func (c client) jarOf(install sim.Install) string {
+	return fmt.Sprintf("kafka_2.13-%s.%d.jar", install.Series, c.patchOf[install.Series])
 }
 
 // BrokerSettings shows the binary's default beneath a pin.
