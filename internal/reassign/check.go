@@ -28,8 +28,8 @@ type Checker struct {
 func (c Checker) SameCluster(p Plan) Problems {
 	for _, f := range p.Files() {
 		if f.Origin != nil && f.Origin.ClusterID != c.Snapshot.ClusterID {
-			message := fmt.Sprintf("it is for cluster %s, and this is %s", f.Origin.ClusterID, c.Snapshot.ClusterID)
-			return Problems{{File: f.Name, Message: message}}
+			message := fmt.Sprintf("it is for cluster %s, and this is cluster %s", f.Origin.ClusterID, c.Snapshot.ClusterID)
+			return Problems{{File: f.Name, Message: message, Hint: fault.Hintf("connect to the cluster that the plan was made for, or make a new plan")}}
 		}
 	}
 	return nil
@@ -42,6 +42,7 @@ func (c Checker) Forward(p Plan) Problems {
 	}
 	s := c.Snapshot
 	findOriginal := p.Rollback.finder()
+	findPartition := partitionFinder(s)
 	old := p.Origin().From
 	topicExists := map[cluster.TopicID]bool{}
 	for _, topic := range s.Topics {
@@ -52,7 +53,7 @@ func (c Checker) Forward(p Plan) Problems {
 	for _, f := range []*File{p.Demote, p.Move} {
 		for _, a := range f.Assignments {
 			original, inRollback := findOriginal(a.PartitionID)
-			partition := s.Partition(a.PartitionID)
+			partition := findPartition(a.PartitionID)
 			// Skip partitions that were deleted since planning. If an entry is not in the rollback
 			// and its topic id still exists, the entry is a typo, which is reported below.
 			if inRollback && original.stateOf(s, partition) == Skipped {
@@ -62,11 +63,11 @@ func (c Checker) Forward(p Plan) Problems {
 				continue
 			}
 			if partition == nil {
-				problems.add(f.problem(a, "the cluster has no such partition"))
+				problems.add(f.problem(a, "the cluster has no such partition").withHint(`correct its "topic" and "partition", or take it out of that file`))
 				continue
 			}
 			if !inRollback && a.Gone(s) {
-				problems.add(f.problem(a, `its "topic_id" is another topic's`))
+				problems.add(f.problem(a, `its "topic_id" is another topic's`).withHint(`correct its "topic", or delete its "topic_id"`))
 				continue
 			}
 			if !inRollback {
@@ -88,10 +89,11 @@ func (c Checker) Backward(p Plan) Problems {
 	if problems := c.SameCluster(p); len(problems) > 0 {
 		return problems
 	}
-	moves := p.Move.Index()
+	findMove := p.Move.finder()
+	findPartition := partitionFinder(c.Snapshot)
 	var problems Problems
 	for _, a := range p.Rollback.Assignments {
-		partition := c.Snapshot.Partition(a.PartitionID)
+		partition := findPartition(a.PartitionID)
 		if a.stateOf(c.Snapshot, partition) == Skipped {
 			continue
 		}
@@ -100,7 +102,7 @@ func (c Checker) Backward(p Plan) Problems {
 			problems.add(problem.ofCluster(problem.Hint))
 			continue
 		}
-		move, planned := moves[a.PartitionID]
+		move, planned := findMove(a.PartitionID)
 		cancelsFirst := planned && move.stateOf(c.Snapshot, partition) == InFlight
 		problems.add(c.checkReachable(p.Rollback, a, partition, move.Replicas, p.Origin().From, cancelsFirst))
 	}
@@ -110,7 +112,10 @@ func (c Checker) Backward(p Plan) Problems {
 // checkList checks an assignment against the original replicas that it replaces. It returns nil if there is no problem.
 func (c Checker) checkList(f *File, a Assignment, p *cluster.Partition, original cluster.NodeIDs, reorderOnly bool) *Problem {
 	s := c.Snapshot
-	for _, id := range a.Replicas.Without(original...) {
+	for _, id := range a.Replicas {
+		if original.Has(id) {
+			continue
+		}
 		node, known := s.Node(id)
 		// A successor existed when the plan was made. The cluster forgets a broker that stops while it holds nothing.
 		if !known && f.Origin != nil && f.Origin.To.Has(id) {
@@ -136,13 +141,13 @@ func (c Checker) checkList(f *File, a Assignment, p *cluster.Partition, original
 			withHint("if that is meant, give --disable-rack-aware")
 	}
 	if reorderOnly && len(a.LogDirMoves(s)) > 0 {
-		return f.problem(a, "it names another log directory").withHint("moves belong in %s", MoveFile)
+		return f.problem(a, "it names another log directory, and this file may only reorder replicas").withHint("moves belong in %s", MoveFile)
 	}
 	return nil
 }
 
 func (f *File) belowMinISR(a Assignment) *Problem {
-	return f.problem(a, "it would have fewer replicas than its min ISR").withHint("lower min.insync.replicas first")
+	return f.problem(a, "it would have fewer replicas than its min ISR").withHint("give it more replicas, or lower the topic's min.insync.replicas first")
 }
 
 // checkReachable checks that the cluster can get from its present state to an assignment. It returns nil if it can.
@@ -159,7 +164,10 @@ func (c Checker) checkReachable(f *File, a Assignment, p *cluster.Partition, oth
 		if (isNew || isKeptAfterAll) && !IsRunning(s, id, old) {
 			return f.problem(a, notRunning, id).ofCluster(StartHint(s, cluster.NodeIDs{id}))
 		}
-		if node, _ := s.Node(id); !p.Replicas.Has(id) && isCordoned(node) {
+		if p.Replicas.Has(id) {
+			continue
+		}
+		if node, _ := s.Node(id); isCordoned(node) {
 			return f.problem(a, cordoned, id).ofCluster(cordonHint(id))
 		}
 	}

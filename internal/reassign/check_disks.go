@@ -59,7 +59,7 @@ func logDirPaths(node cluster.Node) []string {
 
 // checkRoom refuses to fill a volume beyond the fraction maxUse of its size.
 func (c Checker) checkRoom(f *File, maxUse float64) Problems {
-	summary := summarize(c.Snapshot, c.Usage, f, maxUse)
+	summary := summarizeCopies(c.Snapshot, c.Usage, f, maxUse)
 	var problems Problems
 	add := func(message string, hint fault.Hint) {
 		if maxUse < 1 {

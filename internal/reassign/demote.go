@@ -24,7 +24,7 @@ type leaderChoice struct {
 func demote(
 	s *cluster.Snapshot, old cluster.NodeIDs, partitions []*cluster.Partition,
 ) (lists []cluster.NodeIDs, undemotable []cluster.PartitionID) {
-	var choices []leaderChoice
+	choices := make([]leaderChoice, 0, len(partitions))
 	lists = make([]cluster.NodeIDs, len(partitions))
 	for i, p := range partitions {
 		lists[i] = putLast(p.Replicas, old)

@@ -27,8 +27,8 @@ func (pl *placer) drain(
 			p.replicas = beforeLastFollower(p.replicas.Without(last), last)
 		}
 		lists[i] = p.replicas
-		added := p.replicas.Without(p.Replicas...)
-		if slices.ContainsFunc(added, func(id cluster.NodeID) bool { return !pl.byID[id].requested }) {
+		isDiversion := func(id cluster.NodeID) bool { return !p.Replicas.Has(id) && !pl.byID[id].requested }
+		if slices.ContainsFunc(p.replicas, isDiversion) {
 			diverted = append(diverted, p.PartitionID)
 		}
 	}
@@ -66,7 +66,7 @@ func (pl *placer) replaceOldBrokers(p *placement) error {
 	if after < before && !pl.request.IgnoreRacks {
 		const format = "%s would be in %d racks, where it is in %d now (%s to %s)"
 		return fault.New(fault.Refused, format, p.PartitionID, after, before, p.Replicas, p.replicas).
-			WithHint("use a broker in the old one's rack, or give --disable-rack-aware")
+			WithHint("use a broker in the rack of the old broker, or give --disable-rack-aware")
 	}
 	return nil
 }
@@ -92,7 +92,7 @@ func (pl *placer) withSuccessors(p *cluster.Partition, order cluster.NodeIDs) (c
 }
 
 func (pl *placer) noBrokerLeft(p *cluster.Partition, old cluster.NodeID) error {
-	const format = "%s has %d replicas, and there is no other broker to take the one on %s"
+	const format = "%s has %d replicas, and there is no other broker to take its replica on broker %s"
 	refused := fault.New(fault.Refused, format, p.PartitionID, len(p.Replicas), old)
 	return refused.WithHint("%s", pl.moreBrokersHint(p))
 }

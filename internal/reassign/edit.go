@@ -20,13 +20,18 @@ func (f *File) Demote(ids cluster.NodeIDs) (found int) {
 
 // putLast returns a copy of replicas with these brokers at the end, and otherwise in the same order.
 func putLast(replicas, ids cluster.NodeIDs) cluster.NodeIDs {
-	named := slices.DeleteFunc(slices.Clone(replicas), func(id cluster.NodeID) bool { return !ids.Has(id) })
-	return append(replicas.Without(ids...), named...)
+	list := replicas.Without(ids...)
+	for _, id := range replicas {
+		if ids.Has(id) {
+			list = append(list, id)
+		}
+	}
+	return list
 }
 
 // putFirst returns a copy of replicas with this broker at the front.
 func putFirst(replicas cluster.NodeIDs, id cluster.NodeID) cluster.NodeIDs {
-	return append(cluster.NodeIDs{id}, replicas.Without(id)...)
+	return slices.Insert(replicas.Without(id), 0, id)
 }
 
 // reorder keeps each log directory with its broker, since Kafka pairs the two lists by position.
@@ -59,7 +64,7 @@ func (f *File) Replace(newFor map[cluster.NodeID]cluster.NodeID) (changed int, p
 		}
 		if id, repeated := repeatedBroker(a.Replicas); repeated {
 			problems.add(f.problem(*a, "broker %s would be listed twice", id).
-				withHint("choose another broker for that partition by hand; the plan subcommand does so by itself"))
+				withHint("choose another broker for that partition by hand, or let the plan subcommand choose"))
 		}
 	}
 	return changed, problems

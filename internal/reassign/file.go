@@ -5,11 +5,8 @@
 package reassign
 
 import (
-	"encoding/json"
-	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 
 	"kafkaops/internal/cluster"
 )
@@ -108,75 +105,15 @@ func (f *File) Index() map[cluster.PartitionID]Assignment {
 	return index
 }
 
-// positions holds a line or an index for each partition. Files and snapshots go topic by topic, so a small
-// map for each topic stays in the CPU's cache. One map for a large cluster would not.
-type positions map[string]map[int32]int
-
-func (p positions) set(id cluster.PartitionID, position int) {
-	if p[id.Topic] == nil {
-		p[id.Topic] = map[int32]int{}
-	}
-	p[id.Topic][id.Index] = position
-}
-
-// finder is a faster Index, for a caller that goes through a whole cluster.
-func (f *File) finder() func(cluster.PartitionID) (Assignment, bool) {
-	indexes := positions{}
-	for i, a := range f.Assignments {
-		indexes.set(a.PartitionID, i)
-	}
-	return func(id cluster.PartitionID) (Assignment, bool) {
-		if i, has := indexes[id.Topic][id.Index]; has {
-			return f.Assignments[i], true
-		}
-		return Assignment{}, false
-	}
-}
-
 // Put adds assignments in place of any earlier assignments for the same partitions, and sorts the file.
-func (f *File) Put(assignments ...Assignment) {
+func (f *File) Put(assignments ...Assignment) { f.adopt(slices.Clone(assignments)) }
+
+// adopt is Put without a copy, for a caller that has no more use for the slice.
+func (f *File) adopt(assignments []Assignment) {
 	// The sort is stable, so a new assignment comes before an earlier assignment of the same partition, and is kept.
-	f.Assignments = slices.Concat(assignments, f.Assignments)
-	slices.SortStableFunc(f.Assignments, func(a, b Assignment) int { return a.Compare(b.PartitionID) })
+	f.Assignments = append(assignments, f.Assignments...)
+	if !slices.IsSortedFunc(f.Assignments, byPartition) {
+		slices.SortStableFunc(f.Assignments, byPartition)
+	}
 	f.Assignments = slices.CompactFunc(f.Assignments, func(a, b Assignment) bool { return a.PartitionID == b.PartitionID })
-}
-
-// Format returns strict JSON with one partition a line, so that an editor and diff can work on it.
-func (f *File) Format() []byte {
-	text := []byte(`{"version":1,`)
-	if f.Origin != nil {
-		text = fmt.Appendf(text, "\n \"kafkaops\":%s,\n ", mustJSON(f.Origin))
-	}
-	text = append(text, `"partitions":[`...)
-	for i, a := range f.Assignments {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = a.appendJSON(text)
-	}
-	return append(text, "\n]}\n"...)
-}
-
-func (a Assignment) appendJSON(text []byte) []byte {
-	text = append(text, "\n  {\"topic\":"...)
-	text = append(text, mustJSON(a.Topic)...)
-	text = append(text, `,"partition":`...)
-	text = strconv.AppendInt(text, int64(a.Index), 10)
-	text = append(text, `,"replicas":[`...)
-	text = append(text, a.Replicas.String()...)
-	text = append(text, ']')
-	if a.LogDirs != nil {
-		text = append(text, `,"log_dirs":`...)
-		text = append(text, mustJSON(a.LogDirs)...)
-	}
-	if a.TopicID != (cluster.TopicID{}) {
-		text = append(text, `,"topic_id":`...)
-		text = append(text, mustJSON(a.TopicID)...)
-	}
-	return append(text, '}')
-}
-
-func mustJSON[T *Origin | string | []string | cluster.TopicID](value T) []byte {
-	text, _ := json.Marshal(value) // None of these types can fail.
-	return text
 }

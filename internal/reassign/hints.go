@@ -14,8 +14,11 @@ const (
 	cordoned   = "broker %s is cordoned, so it takes no new replica"
 )
 
+// correctHint is for a mistake in a file, when the message says what is wrong.
+func correctHint() fault.Hint { return fault.Hintf("correct the file, and run the command again") }
+
 func cordonHint(id cluster.NodeID) fault.Hint {
-	return fault.Hintf("choose another place, or change cordoned.log.dirs on broker %s with kafka-configs", id)
+	return fault.Hintf("choose another broker or log directory, or change cordoned.log.dirs on broker %s with kafka-configs", id)
 }
 
 // disksHint leads to the table of log directories.

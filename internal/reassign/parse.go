@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -29,27 +28,33 @@ func Parse(name string, text []byte) (*File, error) {
 	}
 
 	var problems Problems
-	lines := positions{}
-	f.Assignments = slices.Grow(f.Assignments, min(bytes.Count(text, []byte(`"replicas"`)), MaxPartitions))
+	var listed repeats
+	var entries entryReader
+	// Each entry is an object, and a file has few other objects.
+	f.Assignments = slices.Grow(f.Assignments, min(bytes.Count(text, []byte("{")), MaxPartitions))
 	err = readDocument(name, text, "partitions", f.readOrigin, func(w *walker) error {
 		if len(f.Assignments) == MaxPartitions {
-			return fmt.Errorf("it lists too many partitions: the limit is %d", MaxPartitions)
+			return fault.New(fault.Usage, "it lists too many partitions: the limit is %d", MaxPartitions).
+				WithHint("make several smaller plans, each for some of the topics")
 		}
 		if len(problems) == maxProblems {
 			return errors.New("the rest was not read")
 		}
-		entry, err := readEntry(w)
+		a, err := entries.read(w)
 		if err != nil {
 			return err
 		}
-		a, mistake := entry.assignment(w.line)
-		if first, repeated := lines[a.Topic][a.Index]; repeated && mistake == "" {
+		if !a.namesPartition() {
+			problems.add(&Problem{File: name, Line: a.Line, Message: `an entry needs a "topic" and a "partition" number`, Hint: correctHint()})
+			return nil
+		}
+		mistake := a.mistake()
+		if first, repeated := listed.earlierLine(f.Assignments, a); repeated && mistake == "" {
 			mistake = fmt.Sprintf("it is listed twice, first on line %d", first)
 		}
 		if mistake != "" {
-			problems.add(f.problem(a, "%s", mistake))
+			problems.add(f.problem(a, "%s", mistake).withHint("%s", correctHint()))
 		}
-		lines.set(a.PartitionID, w.line)
 		f.Assignments = append(f.Assignments, a)
 		return nil
 	})
@@ -61,7 +66,7 @@ func Parse(name string, text []byte) (*File, error) {
 	}
 	if f.Origin != nil && f.Origin.Version != originVersion {
 		message := fmt.Sprintf("its kafkaops section has version %d, and this release reads version %d", f.Origin.Version, originVersion)
-		problems.add(&Problem{File: name, Message: message})
+		problems.add(&Problem{File: name, Message: message, Hint: fault.Hintf("use the release of kafkaops that made the plan")})
 	}
 	return f, problems.Err()
 }
@@ -78,7 +83,7 @@ func (f *File) skipCurrentAssignment(text []byte) ([]byte, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte(currentHeading)) {
 		return nil, Problems{{
 			File:    f.Name,
-			Message: "it holds the current assignment and no proposed one",
+			Message: "it holds the current assignment and no proposed assignment",
 			Hint:    fault.Hintf("to apply that assignment, keep only its JSON"),
 		}}.Err()
 	}
@@ -92,7 +97,7 @@ func (f *File) readOrigin(w *walker) error {
 		From []*cluster.NodeID `json:"from"`
 		To   []*cluster.NodeID `json:"to"`
 	}
-	err := decode(w, "kafkaops", MaxOriginBytes, &read)
+	err := w.within(MaxOriginBytes, func() error { return decode(w, "kafkaops", &read) })
 	if errors.Is(err, errValueTooLarge) || max(len(read.From), len(read.To)) > MaxBrokers || len(read.Topics) > MaxTopics {
 		return fmt.Errorf("its kafkaops section is too large: the limits are %d brokers in a list, %d topics and %s",
 			MaxBrokers, MaxTopics, humanize.IBytes(MaxOriginBytes))
@@ -115,63 +120,6 @@ func (f *File) readOrigin(w *walker) error {
 	return nil
 }
 
-// entry is one partition in a file. It has pointers where Go would read a null or a missing key as zero, which is a valid id.
-type entry struct {
-	Topic     string            `json:"topic"`
-	Partition *int32            `json:"partition"`
-	Replicas  []*cluster.NodeID `json:"replicas"`
-	LogDirs   []string          `json:"log_dirs"`
-	TopicID   cluster.TopicID   `json:"topic_id"`
-}
-
-func readEntry(w *walker) (entry, error) {
-	var e entry
-	err := decode(w, "partitions", MaxEntryBytes, &e)
-	if errors.Is(err, errValueTooLarge) || max(len(e.Replicas), len(e.LogDirs)) > MaxBrokers {
-		return e, fmt.Errorf("an entry is too large: the limit is %d replicas and %s", MaxBrokers, humanize.IBytes(MaxEntryBytes))
-	}
-	return e, err
-}
-
-// assignment also says what is wrong with the entry, or "" if nothing is.
-func (e entry) assignment(line int) (a Assignment, mistake string) {
-	a = Assignment{Line: line, LogDirs: e.LogDirs, TopicID: e.TopicID}
-	if e.Topic == "" || e.Partition == nil || *e.Partition < 0 {
-		return a, `an entry needs a "topic" and a "partition" number`
-	}
-	a.PartitionID = cluster.PartitionID{Topic: e.Topic, Index: *e.Partition}
-	for _, id := range e.Replicas {
-		if id == nil || *id < 0 {
-			return a, "a replica is not a broker id"
-		}
-		a.Replicas = append(a.Replicas, *id)
-	}
-	if id, repeated := repeatedBroker(a.Replicas); repeated {
-		return a, fmt.Sprintf("broker %s is listed twice", id)
-	}
-	switch {
-	case len(a.Replicas) == 0:
-		return a, `it has no "replicas"`
-	case a.LogDirs != nil && len(a.LogDirs) != len(a.Replicas):
-		return a, fmt.Sprintf("it has %d replicas and %d log_dirs", len(a.Replicas), len(a.LogDirs))
-	case slices.ContainsFunc(a.LogDirs, func(dir string) bool { return dir != anyDir && !path.IsAbs(dir) }):
-		return a, `each of log_dirs must be "any" or an absolute path`
-	}
-	return a, ""
-}
-
-// repeatedBroker returns a broker that the list names twice.
-func repeatedBroker(ids cluster.NodeIDs) (cluster.NodeID, bool) {
-	sorted := slices.Clone(ids)
-	slices.Sort(sorted)
-	for i := 1; i < len(sorted); i++ {
-		if sorted[i] == sorted[i-1] {
-			return sorted[i], true
-		}
-	}
-	return cluster.NoNode, false
-}
-
 // ParseTopics reads a file for --topics-to-move-json-file.
 func ParseTopics(name string, text []byte) ([]string, error) {
 	var topics []string
@@ -180,7 +128,7 @@ func ParseTopics(name string, text []byte) ([]string, error) {
 		var entry struct {
 			Topic string `json:"topic"`
 		}
-		err := decode(w, "topics", MaxEntryBytes, &entry)
+		err := w.within(MaxEntryBytes, func() error { return decode(w, "topics", &entry) })
 		topics = append(topics, entry.Topic)
 		total += len(entry.Topic)
 		switch {
@@ -196,7 +144,7 @@ func ParseTopics(name string, text []byte) ([]string, error) {
 		return nil
 	})
 	if err == nil && len(topics) == 0 {
-		err = Problems{{File: name, Message: "it lists no topic"}}.Err()
+		err = Problems{{File: name, Message: "it lists no topic", Hint: fault.Hintf(`list the topics like this: {"topics":[{"topic":"orders"}]}`)}}.Err()
 	}
 	return topics, err
 }

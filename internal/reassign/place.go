@@ -13,7 +13,8 @@ import (
 type placer struct {
 	s       *cluster.Snapshot
 	request Request
-	sizes   cluster.Sizes
+	// sizes holds the size of each partition of the snapshot, at the same index.
+	sizes []int64
 	// brokers are the brokers that may take a replica, in the order of their ids.
 	brokers []*candidate
 	byID    map[cluster.NodeID]*candidate
@@ -51,7 +52,7 @@ type plannedCopy struct {
 }
 
 func newPlacer(s *cluster.Snapshot, usage Usage, request Request) *placer {
-	pl := &placer{s: s, request: request, sizes: usage.Sizes, byID: map[cluster.NodeID]*candidate{}, rackOf: map[cluster.NodeID]string{}}
+	pl := &placer{s: s, request: request, byID: map[cluster.NodeID]*candidate{}, rackOf: map[cluster.NodeID]string{}}
 	demoted := DemotedBrokers(s)
 	for _, node := range s.Nodes {
 		if !request.IgnoreRacks {
@@ -71,16 +72,16 @@ func newPlacer(s *cluster.Snapshot, usage Usage, request Request) *placer {
 	}
 
 	var total int64
-	sizes := make([]int64, len(s.Partitions))
+	pl.sizes = make([]int64, len(s.Partitions))
 	for i := range s.Partitions {
-		sizes[i] = pl.sizes[s.Partitions[i].PartitionID]
-		total += roundedSize(sizes[i])
+		pl.sizes[i] = usage.Sizes[s.Partitions[i].PartitionID]
+		total += roundedSize(pl.sizes[i])
 	}
 	averageSize := total / int64(max(1, len(s.Partitions)))
 	pl.perReplica = 1 + averageSize
 	for i := range s.Partitions {
 		for _, id := range s.Partitions[i].Replicas {
-			pl.addLoad(id, sizes[i], +1)
+			pl.addLoad(id, pl.sizes[i], +1)
 		}
 	}
 	return pl
@@ -98,35 +99,55 @@ func (pl *placer) addLoad(id cluster.NodeID, size, replicas int64) {
 // begin returns the partitions as they are now.
 func (pl *placer) begin(partitions []*cluster.Partition) []placement {
 	placements := make([]placement, len(partitions))
+	inSnapshot := snapshotCursor(pl.s)
 	for i, p := range partitions {
-		placements[i] = placement{Partition: p, size: pl.sizes[p.PartitionID], replicas: p.Replicas}
+		at, _ := inSnapshot.find(p.PartitionID)
+		placements[i] = placement{Partition: p, size: pl.sizes[at], replicas: p.Replicas}
 	}
 	return placements
 }
 
 // largestFirst returns the indexes of the placements. The small partitions come last, and even out what the large ones leave.
 func largestFirst(placements []placement) []int {
-	indexes := make([]int, len(placements))
-	for i := range indexes {
-		indexes[i] = i
+	// The sizes are copied, because a sort that read them from the placements would mostly wait for memory.
+	type sized struct {
+		size  int64
+		index int
 	}
-	slices.SortFunc(indexes, func(a, b int) int {
-		return cmp.Or(cmp.Compare(roundedSize(placements[b].size), roundedSize(placements[a].size)), cmp.Compare(a, b))
+	order := make([]sized, len(placements))
+	for i := range placements {
+		order[i] = sized{size: roundedSize(placements[i].size), index: i}
+	}
+	slices.SortFunc(order, func(a, b sized) int {
+		if a.size != b.size {
+			return cmp.Compare(b.size, a.size)
+		}
+		return cmp.Compare(a.index, b.index)
 	})
+	indexes := make([]int, len(order))
+	for i := range order {
+		indexes[i] = order[i].index
+	}
 	return indexes
 }
 
 // best returns the broker to add to a partition, or nil. In this order, it prefers a requested broker, a rack
 // that the partition lacks, a broker with room, a broker that is not demoted, and the least load.
 func (pl *placer) best(p *placement) *candidate {
-	staying := p.replicas.Without(pl.request.From...)
+	racksKept := make([]string, 0, 8)
+	for _, id := range p.replicas {
+		if !pl.request.From.Has(id) {
+			racksKept = append(racksKept, pl.rackOf[id])
+		}
+	}
 	var best *candidate
 	bestRank := 0
 	for _, broker := range pl.brokers {
 		if p.replicas.Has(broker.ID) {
 			continue
 		}
-		addsRack := pl.rackOf[broker.ID] != "" && pl.countInRackOf(broker.ID, staying) == 0
+		rack := pl.rackOf[broker.ID]
+		addsRack := rack != "" && !slices.Contains(racksKept, rack)
 		rank := rankOf(broker.requested, addsRack, broker.dirs.haveRoom(p.size), !broker.demoted)
 		if best == nil || rank > bestRank || rank == bestRank && broker.load < best.load {
 			best = broker
@@ -226,12 +247,14 @@ func (pl *placer) forgetCopy(p *placement, broker cluster.NodeID) {
 // changes returns the assignments of the partitions that would change.
 // They name a log directory only where a broker has several to choose from.
 func (pl *placer) changes(placements []placement) []Assignment {
-	var assignments []Assignment
+	changed := make([]*placement, 0, len(placements))
 	for i := range placements {
-		p := &placements[i]
-		if len(p.copies) == 0 && slices.Equal(p.replicas, p.Replicas) {
-			continue
+		if p := &placements[i]; len(p.copies) > 0 || !slices.Equal(p.replicas, p.Replicas) {
+			changed = append(changed, p)
 		}
+	}
+	assignments := make([]Assignment, 0, len(changed))
+	for _, p := range changed {
 		a := assign(pl.s, p.Partition, slices.Clone(p.replicas))
 		for _, planned := range p.copies {
 			if len(pl.byID[planned.broker].dirs) > 1 {

@@ -118,9 +118,9 @@ func Make(s *cluster.Snapshot, usage Usage, request Request) (Plan, Remarks, err
 	if err := request.check(s); err != nil {
 		return plan, Remarks{}, err
 	}
-	covered := s.PartitionIDs(func(p *cluster.Partition) bool { return request.Covers(s, p) })
 	if request.TakesBrokersOut() {
-		remarks, err := plan.Extend(s, usage, request, covered)
+		covered := partitionsWhere(s, func(p *cluster.Partition) bool { return request.Covers(s, p) })
+		remarks, err := plan.takeBrokersOut(s, usage, request, covered)
 		return plan, remarks, err
 	}
 	assignments, remarks, err := request.planner()(s, usage, request)
@@ -130,18 +130,18 @@ func Make(s *cluster.Snapshot, usage Usage, request Request) (Plan, Remarks, err
 
 // addMoves adds assignments to a plan that has only phase two.
 func (p Plan) addMoves(s *cluster.Snapshot, assignments []Assignment) {
+	findPartition := partitionFinder(s)
 	originals := make([]Assignment, len(assignments))
 	for i, a := range assignments {
-		originals[i] = wayBack(s, a)
+		originals[i] = wayBack(s, findPartition(a.PartitionID), a)
 	}
-	p.Move.Put(assignments...)
-	p.Rollback.Put(originals...)
+	p.Move.adopt(assignments)
+	p.Rollback.adopt(originals)
 }
 
 // wayBack returns the assignment that undoes a move which has not ended. It names the present
 // log directory of each replica that the move takes out of that directory.
-func wayBack(s *cluster.Snapshot, move Assignment) Assignment {
-	partition := s.Partition(move.PartitionID)
+func wayBack(s *cluster.Snapshot, partition *cluster.Partition, move Assignment) Assignment {
 	original := assign(s, partition, ReplicasBeforeMove(partition))
 	original.keepLogDirs(s, move, original.Replicas)
 	return original
@@ -168,16 +168,25 @@ func (a *Assignment) keepLogDirs(s *cluster.Snapshot, move Assignment, brokers c
 
 // Extend plans these partitions too, in place of whatever the plan had for them.
 func (p Plan) Extend(s *cluster.Snapshot, usage Usage, request Request, ids []cluster.PartitionID) (Remarks, error) {
-	var remarks Remarks
 	if request.EmptyDisk != nil {
 		assignments, err := emptyLogDir(s, usage, request, ids)
 		p.addMoves(s, assignments)
-		return remarks, err
+		return Remarks{}, err
 	}
-	var toPlan, toTakeOver []*cluster.Partition
+	partitions := make([]*cluster.Partition, len(ids))
+	for i, id := range ids {
+		partitions[i] = s.Partition(id)
+	}
+	return p.takeBrokersOut(s, usage, request, partitions)
+}
+
+func (p Plan) takeBrokersOut(s *cluster.Snapshot, usage Usage, request Request, partitions []*cluster.Partition) (Remarks, error) {
+	var remarks Remarks
+	toPlan := make([]*cluster.Partition, 0, len(partitions))
+	var toTakeOver []*cluster.Partition
 	var othersMoves []cluster.PartitionID
-	for _, id := range ids {
-		partition := s.Partition(id)
+	for _, partition := range partitions {
+		id := partition.PartitionID
 		switch {
 		case partition.Moving() && request.couldHaveStarted(partition):
 			toTakeOver = append(toTakeOver, partition)
@@ -202,10 +211,10 @@ func (p Plan) Extend(s *cluster.Snapshot, usage Usage, request Request, ids []cl
 			return remarks, err
 		}
 		remarks.Diverted = diverted
-		p.Move.Put(moved...)
+		p.Move.adopt(moved)
 	}
-	p.Demote.Put(assignEach(s, toPlan, demoted)...)
-	p.Rollback.Put(assignAsTheyAre(s, toPlan)...)
+	p.Demote.adopt(assignEach(s, toPlan, demoted))
+	p.Rollback.adopt(assignAsTheyAre(s, toPlan))
 	if len(toTakeOver) > 0 {
 		p.takeOver(s, toTakeOver)
 	}
@@ -249,7 +258,7 @@ func (p Plan) CompleteRollback(s *cluster.Snapshot) bool {
 				continue
 			}
 		} else {
-			original = wayBack(s, a)
+			original = wayBack(s, s.Partition(a.PartitionID), a)
 		}
 		known[a.PartitionID] = original
 		added = append(added, original)

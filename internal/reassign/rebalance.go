@@ -142,7 +142,7 @@ func (r *rebalancer) checkRacksKnown() error {
 	if len(without) == 0 || len(without) == len(r.members) {
 		return nil
 	}
-	return fault.New(fault.Refused, "some brokers have a rack, and these have none: %s", without).
+	return fault.New(fault.Refused, "some brokers have a rack, and these brokers have no rack: %s", without).
 		WithHint("set their broker.rack, or give --disable-rack-aware")
 }
 

@@ -48,8 +48,8 @@ func checkReplicaCount(s *cluster.Snapshot, partitions []*cluster.Partition, cou
 	for _, p := range partitions {
 		if count < min(len(p.Replicas), p.MinISR) {
 			return fault.New(fault.Refused, "%s has a min ISR of %d, so it cannot go down to %s", p.Topic, p.MinISR, words.Count(count, "replica")).
-				WithDetails("before Kafka 3.7, writes with acks=all would fail; from 3.7 on, Kafka would lower the min ISR without a word").
-				WithHint("lower min.insync.replicas first")
+				WithDetails("before Kafka 3.7, writes with acks=all would fail; from 3.7 on, Kafka would lower the min ISR without a warning").
+				WithHint("lower min.insync.replicas first, or ask for more replicas")
 		}
 	}
 	if leaderless := idsWhere(partitions, func(p *cluster.Partition) bool { return Leaderless(s, p) }); len(leaderless) > 0 {

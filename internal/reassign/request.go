@@ -104,9 +104,9 @@ func (r Request) check(s *cluster.Snapshot) error {
 			return fault.New(fault.Usage, "the cluster has no broker %s", id).
 				WithHint("its brokers are %s; if broker %s is down, start it with: %s", s.NodeIDs(isBroker), id, start)
 		case !node.Broker:
-			return fault.New(fault.Usage, "%s is not a broker", node)
+			return fault.New(fault.Usage, "%s is not a broker", node).WithHint("the brokers are %s", s.NodeIDs(isBroker))
 		case r.From.Has(id) && r.To.Has(id):
-			return fault.New(fault.Usage, "broker %s is in both --from and --to", id)
+			return fault.New(fault.Usage, "broker %s is in both --from and --to", id).WithHint("take it out of --from or out of --to")
 		case r.To.Has(id) && !node.Serving():
 			return fault.New(fault.Refused, notRunning, id).WithHint("%s", StartHint(s, cluster.NodeIDs{id}))
 		case r.To.Has(id) && isCordoned(node):

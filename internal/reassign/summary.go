@@ -35,65 +35,111 @@ type Totals struct {
 func (b BrokerSummary) LacksRoom() bool { return b.Free != cluster.UnknownSpace && b.Incoming > b.Free }
 
 // Summarize works out what a file would do.
-func Summarize(s *cluster.Snapshot, usage Usage, f *File) Summary { return summarize(s, usage, f, 1) }
+func Summarize(s *cluster.Snapshot, usage Usage, f *File) Summary {
+	forecast := newForecast(s, usage, 1)
+	findAssignment := f.finder()
+	for i := range s.Partitions {
+		p := &s.Partitions[i]
+		size := usage.Sizes[p.PartitionID]
+		after := p.Replicas
+		if a, planned := findAssignment(p.PartitionID); planned && a.changes(s, p) {
+			after = a.Replicas
+			forecast.add(a, p, size)
+		}
+		for at, id := range replicasToStartFrom(p) {
+			forecast.broker(id).Before.add(at, size)
+		}
+		for at, id := range after {
+			forecast.broker(id).After.add(at, size)
+		}
+	}
+	return forecast.result()
+}
 
-// summarize says that a log directory lacks room if its volume would be fuller than the fraction maxUse.
-func summarize(s *cluster.Snapshot, usage Usage, f *File, maxUse float64) Summary {
-	summary := Summary{Brokers: []BrokerSummary{}}
+// summarizeCopies leaves out the brokers' totals, for which it would have to go through the whole cluster.
+// It says that a log directory lacks room if its volume would be fuller than the fraction maxUse.
+func summarizeCopies(s *cluster.Snapshot, usage Usage, f *File, maxUse float64) Summary {
+	forecast := newForecast(s, usage, maxUse)
+	findPartition := partitionFinder(s)
+	for _, a := range f.sorted() {
+		if p := findPartition(a.PartitionID); a.changes(s, p) {
+			forecast.add(a, p, usage.Sizes[a.PartitionID])
+		}
+	}
+	return forecast.result()
+}
+
+func (a Assignment) changes(s *cluster.Snapshot, p *cluster.Partition) bool {
+	state := a.stateOf(s, p)
+	return state != Skipped && state != Done
+}
+
+// replicasToStartFrom is ReplicasBeforeMove for a caller that needs no copy.
+func replicasToStartFrom(p *cluster.Partition) cluster.NodeIDs {
+	if p.Moving() {
+		return ReplicasBeforeMove(p)
+	}
+	return p.Replicas
+}
+
+// forecast adds up what some assignments would copy.
+type forecast struct {
+	usage   Usage
+	summary Summary
+	brokers map[cluster.NodeID]*BrokerSummary
+	dirs    logDirForecast
+}
+
+func newForecast(s *cluster.Snapshot, usage Usage, maxUse float64) *forecast {
+	brokers := []BrokerSummary{}
 	for _, node := range s.Nodes {
 		if node.Broker {
 			free := cluster.UnknownSpace
 			if disk, asked := usage.Disks[node.ID]; asked {
 				free = disk.Free
 			}
-			summary.Brokers = append(summary.Brokers, BrokerSummary{ID: node.ID, Rack: node.Rack, Free: free})
+			brokers = append(brokers, BrokerSummary{ID: node.ID, Rack: node.Rack, Free: free})
 		}
 	}
-	brokers := map[cluster.NodeID]*BrokerSummary{}
-	for i := range summary.Brokers {
-		brokers[summary.Brokers[i].ID] = &summary.Brokers[i]
+	byID := map[cluster.NodeID]*BrokerSummary{}
+	for i := range brokers {
+		byID[brokers[i].ID] = &brokers[i]
 	}
-	broker := func(id cluster.NodeID) *BrokerSummary {
-		if b := brokers[id]; b != nil {
-			return b
-		}
-		return new(BrokerSummary) // The Checker reports an unknown broker, so its numbers can be dropped.
-	}
+	return &forecast{usage: usage, summary: Summary{Brokers: brokers}, brokers: byID, dirs: newLogDirForecast(usage, maxUse)}
+}
 
-	dirs := newLogDirForecast(usage, maxUse)
-	findAssignment := f.finder()
-	for i := range s.Partitions {
-		p := &s.Partitions[i]
-		size := usage.Sizes[p.PartitionID]
-		before := p.Replicas
-		after := p.Replicas
-		if p.Moving() {
-			before = ReplicasBeforeMove(p)
-		}
-		if a, planned := findAssignment(p.PartitionID); planned && !a.recreated(s) && a.stateOf(s, p) != Done {
-			after = a.Replicas
-			summary.Partitions++
-			for _, id := range after.Without(before...) {
-				left := max(0, size-usage.Disks[id].Sizes[p.PartitionID])
-				summary.Bytes += left
-				broker(id).Incoming += left
-				dirs.add(a, id, size, left)
-			}
-			for _, id := range before {
-				left := dirs.moveOrRemove(a, id)
-				summary.Bytes += left
-				broker(id).Incoming += left
-			}
-		}
-		for at, id := range before {
-			broker(id).Before.add(at, size)
-		}
-		for at, id := range after {
-			broker(id).After.add(at, size)
+func (f *forecast) broker(id cluster.NodeID) *BrokerSummary {
+	if b := f.brokers[id]; b != nil {
+		return b
+	}
+	return new(BrokerSummary) // The Checker reports an unknown broker, so its numbers can be dropped.
+}
+
+func (f *forecast) add(a Assignment, p *cluster.Partition, size int64) {
+	f.summary.Partitions++
+	before := replicasToStartFrom(p)
+	for _, id := range a.Replicas {
+		if !before.Has(id) {
+			left := max(0, size-f.usage.Disks[id].Sizes[p.PartitionID])
+			f.copyTo(id, left)
+			f.dirs.add(a, id, size, left)
 		}
 	}
-	summary.LogDirs = dirs.summaries()
-	return summary
+	for _, id := range before {
+		f.copyTo(id, f.dirs.moveOrRemove(a, id))
+	}
+}
+
+func (f *forecast) copyTo(id cluster.NodeID, bytes int64) {
+	if bytes != 0 {
+		f.summary.Bytes += bytes
+		f.broker(id).Incoming += bytes
+	}
+}
+
+func (f *forecast) result() Summary {
+	f.summary.LogDirs = f.dirs.summaries()
+	return f.summary
 }
 
 func (t *Totals) add(position int, size int64) {

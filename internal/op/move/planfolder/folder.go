@@ -111,7 +111,8 @@ func (f Folder) Write(name string, text []byte) error {
 		err = renameio.WriteFile(f.path(name), text, 0o644, renameio.WithTempDir(string(f)))
 	}
 	if err != nil {
-		return fault.New(fault.Refused, "cannot save the plan: %w", err)
+		return fault.New(fault.Refused, "cannot save the plan: %w", err).
+			WithHint("check that you may write to %s, and that its disk has free space", string(f))
 	}
 	return nil
 }
