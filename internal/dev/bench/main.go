@@ -27,7 +27,7 @@ type group struct {
 	run     func(context.Context, *testbed) ([]row, error)
 }
 
-var groups = []group{healthGroup, scaleGroup, rollGroup, verifyGroup, parallelGroup, wavesGroup, replaceGroup, rebalanceGroup, scaleOutGroup, upgradeGroup}
+var groups = []group{healthGroup, scaleGroup, rollGroup, verifyGroup, parallelGroup, wavesGroup, replaceGroup, rebalanceGroup, scaleOutGroup, upgradeGroup, planningGroup}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {

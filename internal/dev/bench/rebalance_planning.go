@@ -22,7 +22,7 @@ var rebalanceGroup = group{name: "rebalance", offline: true, run: benchRebalance
 // A scaleOut describes a made-up cluster that has just got some empty brokers.
 type scaleOut struct{ before, after, racks, partitions int }
 
-func benchRebalance(ctx context.Context, _ *testbed) ([]row, error) {
+func benchRebalance(_ context.Context, _ *testbed) ([]row, error) {
 	var rows []row
 	for _, c := range []scaleOut{{3, 4, 1, 300}, {12, 15, 3, 3_000}, {100, 120, 4, 30_000}} {
 		r, err := c.worstCopying()
@@ -31,8 +31,7 @@ func benchRebalance(ctx context.Context, _ *testbed) ([]row, error) {
 		}
 		rows = append(rows, r)
 	}
-	planning, err := comparePlanning(ctx, "planning a rebalance of 200,000 partitions", rebalanceMode)
-	return append(rows, planning), err
+	return rows, nil
 }
 
 // worstCopying returns the row of the seed whose plan is furthest above its lower bound.

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"strconv"
+	"time"
 
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/reassign"
@@ -15,35 +13,16 @@ import (
 // partitions. That leaves out only the reading of a real cluster's answers.
 const planMode = "-plan"
 
-// comparePlanning runs this program in one of its planning modes, for two sizes.
-func comparePlanning(ctx context.Context, work, mode string) (row, error) {
-	const times, megabytes = 12, 500
-	self, err := os.Executable()
-	if err != nil {
-		return row{}, err
-	}
-	planning := func(partitions int) runner {
-		return func() (sample, error) {
-			r, err := measure(exec.CommandContext(ctx, self, mode, strconv.Itoa(partitions)), 0)
-			return r.sample, err
-		}
-	}
-	large, small, err := compare(work, 7, planning(200_000), planning(20_000))
-	result := noSlowerThan(work, large, small, times)
-	result.peer = "ours, 20,000: " + result.peer
-	result.target += fmt.Sprintf(", under %d MB", megabytes)
-	result.met = result.met && large.PeakRSS < megabytes*megabyte
-	return result, err
-}
-
 // planMadeUp drains one of six brokers, which holds half of the partitions. It does all that the
-// plan and check subcommands do with a snapshot.
+// plan and check subcommands do with a snapshot. It prints how long it took to make up the cluster.
 func planMadeUp(size string) error {
 	partitions, err := strconv.Atoi(size)
 	if err != nil {
 		return err
 	}
+	began := time.Now()
 	s, usage := madeUpCluster(partitions)
+	fmt.Print(time.Since(began))
 	plan, _, err := reassign.Make(s, usage, reassign.Request{From: cluster.NodeIDs{oldBroker}})
 	if err != nil {
 		return err
@@ -64,6 +43,7 @@ func writeAndCheck(s *cluster.Snapshot, usage reassign.Usage, plan reassign.Plan
 	return reassign.Checker{Snapshot: s, Usage: usage}.Forward(plan).Err()
 }
 
+// madeUpCluster must do the same work as in peerCommit, because the time of both programs includes it.
 func madeUpCluster(partitions int) (*cluster.Snapshot, reassign.Usage) {
 	const brokers, perTopic = 6, 50
 	s := &cluster.Snapshot{ClusterID: "made-up", Mode: cluster.KRaft, Topics: map[string]cluster.Topic{}}
@@ -72,6 +52,8 @@ func madeUpCluster(partitions int) (*cluster.Snapshot, reassign.Usage) {
 	for i := range brokers {
 		s.Nodes = append(s.Nodes, cluster.Node{ID: broker(i), Rack: strconv.Itoa(i % 3), Broker: true, Listed: true, Answers: true})
 		disk := cluster.NewDisk(nil)
+		disk.Sizes = make(cluster.Sizes, partitions*3/brokers)
+		disk.LogDirOf = make(map[cluster.PartitionID]string, partitions*3/brokers)
 		disk.Free = 1 << 50
 		disk.Total = 1 << 50
 		usage.Disks[broker(i)] = disk
