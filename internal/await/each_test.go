@@ -28,6 +28,31 @@ func TestEachKeepsToItsLimitAndLetsEveryCallFinish(t *testing.T) {
 	})
 }
 
+func TestMapKeepsTheOrderOfTheItems(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		results, _ := await.Map([]time.Duration{3, 1, 2}, await.NoLimit, func(item time.Duration) (string, error) {
+			time.Sleep(item)
+			return item.String(), nil
+		})
+		if !slices.Equal(results, []string{"3ns", "1ns", "2ns"}) {
+			t.Errorf("got %v", results)
+		}
+	})
+}
+
+func TestEachNamedNamesTheFirstItemThatFailed(t *testing.T) {
+	broken := errors.New("broken")
+	err := await.EachNamed([]time.Month{time.May, time.June, time.July}, await.NoLimit, func(month time.Month) error {
+		if month == time.May {
+			return nil
+		}
+		return broken
+	})
+	if !errors.Is(err, broken) || err.Error() != "June: broken" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestInterruptiblyAbandonsACallThatHangs(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	hang := make(chan struct{})

@@ -43,3 +43,9 @@ func StartCommand(nodes ...NodeRef) fault.Command {
 func MigrateCommand(flags ...string) fault.Command {
 	return append(fault.Command{"kafka-upgrade", "migrate"}, flags...)
 }
+
+// TypedUpgradeCommand stands for the kafka-upgrade command that was typed, with more flags. The lack of a subcommand
+// tells kafka-upgrade to fill in the typed subcommand and its flags.
+func TypedUpgradeCommand(flags ...string) fault.Command {
+	return append(fault.Command{"kafka-upgrade"}, flags...)
+}

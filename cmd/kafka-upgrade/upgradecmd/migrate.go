@@ -13,7 +13,9 @@ import (
 	"kafkaops/internal/cli"
 	"kafkaops/internal/cli/render"
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/config"
 	"kafkaops/internal/fault"
+	"kafkaops/internal/op"
 	"kafkaops/internal/op/migrate"
 	"kafkaops/internal/op/roll"
 )
@@ -90,34 +92,28 @@ func (o *migrateOptions) run(ctx context.Context, inv *app.Invocation, command c
 	if err != nil {
 		return err
 	}
-	events := app.NewEvents(inv)
-	selected, session, err := change.Open(ctx, inv, events, change.Options{Operation: migrate.Operation, Subcommand: command.Name})
-	if err != nil {
-		return err
-	}
-	defer session.Close(ctx)
-	inv.WriteCommand = commandWriter{inv: inv, selected: selected, subcommand: command}.write
-
-	result, err := migrate.Run(ctx, session, migrate.Options{
-		Until:            until,
-		Revert:           o.revert,
-		Controllers:      o.controllers,
-		ControllerLogDir: o.controllerLogDir,
-		NoEdit:           o.noEdit,
-		Discard:          o.discard,
-		Inventory:        o.inventory(selected),
-		Policy:           o.gate.Policy(selected),
-		Checks:           o.gate.Checks,
-		Parallel:         o.parallel,
-		Display:          migrationDisplay{display{events: events, title: app.Title(selected, session.ClusterID), checks: o.gate.Checks}},
+	return o.withSession(ctx, inv, command, migrate.Operation, func(selected config.Cluster, session *op.Session, display display) error {
+		result, err := migrate.Run(ctx, session, migrate.Options{
+			Until:            until,
+			Revert:           o.revert,
+			Controllers:      o.controllers,
+			ControllerLogDir: o.controllerLogDir,
+			NoEdit:           o.noEdit,
+			Discard:          o.discard,
+			Inventory:        o.inventory(selected),
+			Policy:           o.gate.Policy(selected),
+			Checks:           o.gate.Checks,
+			Parallel:         o.parallel,
+			Display:          migrationDisplay{display},
+		})
+		return display.events.Finish(migrationResult{
+			Changed:   result.Changed,
+			DryRun:    inv.DryRun,
+			Stages:    render.List(result.Stages),
+			Restarted: render.List(result.Restarted),
+			summary:   result.Summary.Complete(inv.WriteCommand),
+		}, err)
 	})
-	return events.Finish(migrationResult{
-		Changed:   result.Changed,
-		DryRun:    inv.DryRun,
-		Stages:    render.List(result.Stages),
-		Restarted: render.List(result.Restarted),
-		summary:   result.Summary.Complete(inv.WriteCommand),
-	}, err)
 }
 
 type migrationResult struct {

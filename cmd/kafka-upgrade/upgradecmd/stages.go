@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"kafkaops/internal/app"
-	"kafkaops/internal/app/change"
 	"kafkaops/internal/cli"
 	"kafkaops/internal/config"
 	"kafkaops/internal/fault"
+	"kafkaops/internal/op"
 	"kafkaops/internal/op/upgrade"
 )
 
@@ -104,34 +104,28 @@ func (o *options) runStage(ctx context.Context, inv *app.Invocation, command cli
 	}
 	defer removeDownload()
 
-	events := app.NewEvents(inv)
-	selected, session, err := change.Open(ctx, inv, events, change.Options{Operation: upgrade.Operation, Subcommand: command.Name})
-	if err != nil {
-		return err
-	}
-	defer session.Close(ctx)
-	inv.WriteCommand = commandWriter{inv: inv, selected: selected, subcommand: command}.write
-
-	result, err := upgrade.Run(ctx, session, upgrade.Options{
-		Stage:           stage,
-		Target:          target,
-		Inventory:       o.inventory(selected),
-		AdminHosts:      o.adminHostsOf(selected),
-		Display:         display{events: events, title: app.Title(selected, session.ClusterID), checks: o.gate.Checks},
-		Policy:          o.gate.Policy(selected),
-		Checks:          o.gate.Checks,
-		Parallel:        o.parallel,
-		Finalize:        o.finalize,
-		DynamicQuorum:   o.dynamicQuorum,
-		FullOutage:      o.fullOutage,
-		NoEdit:          o.noEdit,
-		ClientsUpgraded: o.clientsUpgraded,
-		Discard:         o.discard,
+	return o.withSession(ctx, inv, command, upgrade.Operation, func(selected config.Cluster, session *op.Session, display display) error {
+		result, err := upgrade.Run(ctx, session, upgrade.Options{
+			Stage:           stage,
+			Target:          target,
+			Inventory:       o.inventory(selected),
+			AdminHosts:      o.adminHostsOf(selected),
+			Display:         display,
+			Policy:          o.gate.Policy(selected),
+			Checks:          o.gate.Checks,
+			Parallel:        o.parallel,
+			Finalize:        o.finalize,
+			DynamicQuorum:   o.dynamicQuorum,
+			FullOutage:      o.fullOutage,
+			NoEdit:          o.noEdit,
+			ClientsUpgraded: o.clientsUpgraded,
+			Discard:         o.discard,
+		})
+		if err != nil && withoutSecrets(o.archive) != o.archive {
+			err = fault.Of(err).WithDetails("a command in the hint lacks the password or the query of the archive's URL; give the whole URL again")
+		}
+		return display.events.Finish(newResultEvent(inv, result), err)
 	})
-	if err != nil && withoutSecrets(o.archive) != o.archive {
-		err = fault.Of(err).WithDetails("a command in the hint lacks the password or the query of the archive's URL; give the whole URL again")
-	}
-	return events.Finish(newResultEvent(inv, result), err)
 }
 
 func (o *options) adminHostsOf(selected config.Cluster) []string {

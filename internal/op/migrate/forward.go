@@ -64,7 +64,7 @@ func (m *migrator) checkForward(ctx context.Context, s *survey) error {
 			return err
 		}
 		// The copy may have ended since the survey, so the logs are read again after ZooKeeper.
-		if err := forEach(s.controllers, func(c *controller) error { return c.readState(ctx) }); err != nil {
+		if err := await.EachNamed(s.controllers, await.NoLimit, func(c *controller) error { return c.readState(ctx) }); err != nil {
 			return err
 		}
 		if err := s.checkAgreesWithZooKeeper(zk); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/host"
@@ -195,7 +196,7 @@ func (s *survey) checkBesideLogDirs(c *controller, values serverconfig.Values) e
 
 // checkControllerReleases refuses another release than the brokers'.
 func (s *survey) checkControllerReleases(ctx context.Context) error {
-	return forEach(s.controllers, func(c *controller) error {
+	return await.EachNamed(s.controllers, await.NoLimit, func(c *controller) error {
 		version, err := c.Machine.InstalledVersion(ctx, install.JarFolders(c.InstallDir))
 		if err != nil || c.Formatted || version.IsZero() || version.Series() == bridgeRelease {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/host/install"
 	"kafkaops/internal/op/provision"
@@ -71,7 +72,7 @@ func (m *migrator) writeRecords(ctx context.Context, s *survey) error {
 		return err
 	}
 	m.session.MarkChanged()
-	return forEach(s.brokers, func(b *broker) error {
+	return await.EachNamed(s.brokers, await.NoLimit, func(b *broker) error {
 		own := shared
 		own.Node = b.ID
 		own.ZooKeeperFile = []byte(s.fileFor(b, onZooKeeper).String())
@@ -85,7 +86,7 @@ func (m *migrator) writeRecords(ctx context.Context, s *survey) error {
 
 func (m *migrator) removeRecords(ctx context.Context, s *survey) error {
 	m.session.MarkChanged()
-	return forEach(s.brokers, func(b *broker) error {
+	return await.EachNamed(s.brokers, await.NoLimit, func(b *broker) error {
 		return b.file.Host.RemoveBeside(ctx, b.file.Path, install.MigrationRecordSuffix)
 	})
 }

@@ -30,7 +30,7 @@ func (m *migrator) recoverUnfinished(ctx context.Context) error {
 	history, replayErr := roll.ReplayFromLast(entries, last.Name())
 	err := errors.Join(replayErr, journal.Replay(entries, journal.On(last.Name(), func(began stageBegan) { last = began })))
 	if err != nil {
-		return refuse("%s: %w", session.Unfinished.Path, err).WithCommand("go on without the journal with", sameCommand("--discard"))
+		return refuse("%s: %w", session.Unfinished.Path, err).WithCommand("go on without the journal with", cluster.TypedUpgradeCommand("--discard"))
 	}
 	open := history.Open()
 	// Without a round, the earlier run has only started nodes, and the survey shows what became of them.
@@ -69,7 +69,7 @@ func (m *migrator) recoverUnfinished(ctx context.Context) error {
 		return session.Finish()
 	}
 	if err != nil {
-		return fault.Of(err).WithDetailf("to go on from what the cluster shows instead: %s", sameCommand("--discard"))
+		return fault.Of(err).WithDetailf("to go on from what the cluster shows instead: %s", cluster.TypedUpgradeCommand("--discard"))
 	}
 	return session.Finish()
 }

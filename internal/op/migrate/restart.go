@@ -94,7 +94,7 @@ func (m *migrator) planBrokerRoll(ctx context.Context, s *survey, name Stage, br
 	if len(m.result.Stages) > 0 {
 		return next, nil
 	}
-	return next, forEach(brokers, func(b *broker) error { return m.checkBrokerFile(ctx, b, next.restarts.edits[b.ID].to) })
+	return next, await.EachNamed(brokers, await.NoLimit, func(b *broker) error { return m.checkBrokerFile(ctx, b, next.restarts.edits[b.ID].to) })
 }
 
 func (m *migrator) rollEnv() roll.Env { return roll.EnvOf(m.session, m.Inventory) }

@@ -122,7 +122,7 @@ func (m *migrator) checkControllersCanGo(ctx context.Context, s *survey, shell i
 		return err
 	}
 	if left := now.NodeIDs(func(n cluster.Node) bool { return stageOf(n) == onKRaft }); len(left) > 0 {
-		return refuse("broker %s is in KRaft mode, and cannot do without the controllers", left).WithCommand("run this again", sameCommand())
+		return refuse("broker %s is in KRaft mode, and cannot do without the controllers", left).WithCommand("run this again", cluster.TypedUpgradeCommand())
 	}
 	return m.session.Held(ctx)
 }
@@ -203,7 +203,7 @@ func (m *migrator) planRemovalOfFlags(ctx context.Context, s *survey) ([]step, e
 
 func (m *migrator) cleanUpBrokers(ctx context.Context, s *survey) error {
 	m.session.MarkChanged()
-	err := forEach(s.brokers, func(b *broker) error {
+	err := await.EachNamed(s.brokers, await.NoLimit, func(b *broker) error {
 		if dir := b.values().MetadataDir(); path.IsAbs(dir) && (b.file.Process == nil || !b.file.Process.InContainer) {
 			return b.file.Host.RemoveMetadataLog(ctx, dir)
 		}

@@ -104,7 +104,7 @@ func Run(ctx context.Context, session *op.Session, options Options) (Result, err
 	err := session.End(op.WithHealthHint(m.run(ctx)))
 	m.result.Changed = session.Changed()
 	if err != nil && m.result.Changed {
-		err = fault.Of(err).ThenHint("continue with: %s", sameCommand())
+		err = fault.Of(err).ThenHint("continue with: %s", cluster.TypedUpgradeCommand())
 	}
 	return m.result, err
 }
@@ -199,11 +199,6 @@ func (m *migrator) summarize(s *survey) fault.Hint {
 	default:
 		return fault.Hintf("The controllers run, and wait for the brokers. Go on with: %s; or go back with: %s", cluster.MigrateCommand(), back)
 	}
-}
-
-// sameCommand stands for the command that the operator typed, with more flags.
-func sameCommand(flags ...string) fault.Command {
-	return append(fault.Command{"kafka-upgrade"}, flags...)
 }
 
 func refuse(format string, args ...any) *fault.Error {

@@ -152,16 +152,6 @@ func (s *survey) fileFor(b *broker, stage brokerStage) *properties.File {
 	return values.WriteInto(b.current)
 }
 
-// forEach calls do for all nodes at once, and returns the first node's error.
-func forEach[N fmt.Stringer](nodes []N, do func(N) error) error {
-	return cmp.Or(await.Each(nodes, await.NoLimit, func(node N) error {
-		if err := do(node); err != nil {
-			return fmt.Errorf("%s: %w", node, err)
-		}
-		return nil
-	})...)
-}
-
 // survey accepts a cluster without a controller, since a way back passes through that state.
 func (m *migrator) survey(ctx context.Context) (*survey, error) {
 	snapshot, err := m.session.Client.Observe(ctx, cluster.Query{WaitForControllers: true})
@@ -196,7 +186,7 @@ func (m *migrator) readBrokers(ctx context.Context, s *survey) error {
 	if len(running) == 0 {
 		return fault.New(fault.Unreachable, "no broker answers")
 	}
-	if err := forEach(running, func(b *broker) error { return m.readBroker(ctx, b, recordedBroker{}) }); err != nil {
+	if err := await.EachNamed(running, await.NoLimit, func(b *broker) error { return m.readBroker(ctx, b, recordedBroker{}) }); err != nil {
 		return err
 	}
 	recorded := map[cluster.NodeID]recordedBroker{}
@@ -214,7 +204,7 @@ func (m *migrator) readBrokers(ctx context.Context, s *survey) error {
 			return m.refuseMissingBroker(s.snapshot, b.Node.Node)
 		}
 	}
-	return forEach(down, func(b *broker) error {
+	return await.EachNamed(down, await.NoLimit, func(b *broker) error {
 		if err := m.readBroker(ctx, b, recorded[b.ID]); err != nil && ctx.Err() == nil {
 			return m.refuseMissingBroker(s.snapshot, b.Node.Node).WithDetails(err.Error())
 		}
@@ -280,19 +270,14 @@ func (m *migrator) readControllers(ctx context.Context, s *survey) error {
 	if err != nil {
 		return err
 	}
-	s.controllers = make([]*controller, len(wanted))
-	indexes := make([]int, len(wanted))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	err = cmp.Or(await.Each(indexes, await.NoLimit, func(i int) (err error) {
-		like := cmp.Or(wanted[i].Layout, provision.Layout{File: model.file.Path, InstallDir: model.installDir(), Owner: logDir.Owner})
-		s.controllers[i], err = m.readController(ctx, s.snapshot, wanted[i].ControllerRef, like)
-		return err
-	})...)
-	if err != nil {
+	controllers, errs := await.Map(wanted, await.NoLimit, func(c recordedController) (*controller, error) {
+		like := cmp.Or(c.Layout, provision.Layout{File: model.file.Path, InstallDir: model.installDir(), Owner: logDir.Owner})
+		return m.readController(ctx, s.snapshot, c.ControllerRef, like)
+	})
+	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
+	s.controllers = controllers
 	s.controllerValues = s.controllers[0].Values()
 	return s.checkDistinct()
 }

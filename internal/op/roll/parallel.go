@@ -16,16 +16,8 @@ func forEach[T any](items []T, do func(T) error) error {
 
 // mapEach is forEach for calls with a result. The results are in the order of the items, and are valid beside an error too.
 func mapEach[T, R any](items []T, do func(T) (R, error)) ([]R, error) {
-	indexes := make([]int, len(items))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	results := make([]R, len(items))
-	err := forEach(indexes, func(i int) (err error) {
-		results[i], err = do(items[i])
-		return err
-	})
-	return results, err
+	results, errs := await.Map(items, await.NoLimit, do)
+	return results, mergeErrors(errs)
 }
 
 // mergeErrors returns one of the errors, with the others as its details.

@@ -17,7 +17,7 @@ import (
 // prepare runs just before a node's stop. It runs again if the node's turn is put off.
 func (r *Rollout) prepare(ctx context.Context, rolled roll.Node) error {
 	written := r.nodesWhere(func(n *node) bool { return n.written })
-	if err := forEach(written, func(n *node) error { return n.requireKeysInFile(ctx) }); err != nil {
+	if err := await.EachNamed(written, await.NoLimit, func(n *node) error { return n.requireKeysInFile(ctx) }); err != nil {
 		return err
 	}
 	n := r.nodes[rolled.ID]

@@ -31,7 +31,7 @@ func (r *Rollout) check(ctx context.Context, s *cluster.Snapshot, nodes []*node)
 	if err := r.checkListeners(ctx, s, restarts); err != nil {
 		return err
 	}
-	if err := forEach(restarts, func(n *node) error { return r.checkNode(ctx, s, n) }); err != nil {
+	if err := await.EachNamed(restarts, await.NoLimit, func(n *node) error { return r.checkNode(ctx, s, n) }); err != nil {
 		return err
 	}
 	if err := r.checkMinISR(ctx, s, restarts); err != nil {
@@ -46,7 +46,7 @@ func (r *Rollout) check(ctx context.Context, s *cluster.Snapshot, nodes []*node)
 func (r *Rollout) checkNotHidden(nodes, restarts []*node) error {
 	bootstrap := cmp.Or(r.session.Client.Addresses()...)
 	if r.Mode == Set {
-		if err := forEach(nodes, func(n *node) error { return n.checkNotHidden(bootstrap) }); err != nil {
+		if err := await.EachNamed(nodes, await.NoLimit, func(n *node) error { return n.checkNotHidden(bootstrap) }); err != nil {
 			return err
 		}
 	}
@@ -181,7 +181,7 @@ func (r *Rollout) checkListeners(ctx context.Context, s *cluster.Snapshot, resta
 		}
 		brokers[id], _ = serverconfig.Report(settings).Loaded(nil)
 	}
-	return forEach(changing, func(n *node) error {
+	return await.EachNamed(changing, await.NoLimit, func(n *node) error {
 		others := maps.Clone(brokers)
 		delete(others, n.ID)
 		return n.restart().CheckListeners(others)

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,7 +29,7 @@ func (r *Rollout) survey(ctx context.Context, s *cluster.Snapshot, selected []ro
 	if len(nodes) == 0 {
 		return nil
 	}
-	if err := forEach(nodes, func(n *node) error { return r.read(ctx, n) }); err != nil {
+	if err := await.EachNamed(nodes, await.NoLimit, func(n *node) error { return r.read(ctx, n) }); err != nil {
 		return err
 	}
 	if err := r.lendReport(ctx, s, nodes); err != nil {
@@ -50,11 +49,6 @@ func (r *Rollout) survey(ctx context.Context, s *cluster.Snapshot, selected []ro
 		return err
 	}
 	return r.check(ctx, s, nodes)
-}
-
-// forEach calls do for all nodes at once, and returns the first node's error.
-func forEach(nodes []*node, do func(*node) error) error {
-	return cmp.Or(await.Each(nodes, await.NoLimit, func(n *node) error { return n.wrap(do(n)) })...)
 }
 
 // lendReport gives the nodes that cannot be asked what a broker says about the keys, without that broker's values.

@@ -143,7 +143,7 @@ func (u *upgrader) checkControllerVersions(ctx context.Context, s *Survey) error
 		return nil
 	}
 	unknown := s.filter(func(n *Node) bool { return n.Series.IsZero() })
-	err := forEach(unknown, func(node *Node) error {
+	err := await.EachNamed(unknown, hostsAtOnce, func(node *Node) error {
 		if err := u.inspectHost(ctx, node); err != nil {
 			return err
 		}

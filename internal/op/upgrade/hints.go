@@ -24,7 +24,7 @@ func (u *upgrader) requireClientsUpgraded(step, harm string) error {
 		return nil
 	}
 	return refuse("%s %s, so %w", step, harm, ErrNeedsClients).
-		WithCommand("the cluster cannot tell which clients are old, so upgrade them, and then run", sameCommand("--clients-upgraded"))
+		WithCommand("the cluster cannot tell which clients are old, so upgrade them, and then run", cluster.TypedUpgradeCommand("--clients-upgraded"))
 }
 
 func wrongHost(node *Node, format string, args ...any) error {
@@ -52,10 +52,6 @@ func StartCommand(nodes ...*Node) fault.Command {
 func upgradeCommand(args ...string) fault.Command {
 	return append(fault.Command{"kafka-upgrade"}, args...)
 }
-
-// sameCommand stands for the command that was typed, with more flags. The lack of a subcommand tells kafka-upgrade to
-// fill in the typed subcommand and its flags.
-func sameCommand(flags ...string) fault.Command { return upgradeCommand(flags...) }
 
 func unregisterCommand(id cluster.NodeID) fault.Command {
 	return fault.Command{"kafka-cluster", "unregister", "--id", id.String()}

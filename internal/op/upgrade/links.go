@@ -47,7 +47,7 @@ func onePerLink(nodes []*Node) []*Node {
 
 // refuseSharedLinks protects a running JVM, which opens each jar through the link when it first needs that jar.
 func refuseSharedLinks(s *Survey) error {
-	hint := fault.Hintf("give each service a link of its own, or stop every node at once with: %s", sameCommand("--full-outage"))
+	hint := fault.Hintf("give each service a link of its own, or stop every node at once with: %s", cluster.TypedUpgradeCommand("--full-outage"))
 	for i, node := range s.Nodes {
 		if at := slices.IndexFunc(s.Nodes[:i], node.sharesLinkWith); at >= 0 {
 			return refuse("%s and %s share the link %s, which cannot be switched while either runs", s.Nodes[at], node, node.Link).

@@ -79,7 +79,7 @@ func (u *upgrader) setClusterMinISR(ctx context.Context, s *Survey, planned stri
 		return err
 	}
 	if now != planned && now != "" {
-		return refuse("%s has changed since the check", cluster.MinISRKey).WithCommand("check again with", sameCommand())
+		return refuse("%s has changed since the check", cluster.MinISRKey).WithCommand("check again with", cluster.TypedUpgradeCommand())
 	}
 	u.session.MarkChanged()
 	if err := u.Cluster.AlterCluster(ctx, cluster.Changes{cluster.MinISRKey: planned}); err != nil {

@@ -1,10 +1,6 @@
 package upgrade
 
 import (
-	"cmp"
-	"fmt"
-
-	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/host/install"
 	"kafkaops/internal/op/roll"
@@ -91,14 +87,5 @@ func idsOf(nodes []*Node) cluster.NodeIDs {
 	return ids
 }
 
-// forEach works on several nodes at once. It returns the error of the first node that failed, with that node's name.
-func forEach(nodes []*Node, do func(*Node) error) error {
-	const hostsAtOnce = 8
-	errs := await.Each(nodes, hostsAtOnce, func(node *Node) error {
-		if err := do(node); err != nil {
-			return fmt.Errorf("%s: %w", node, err)
-		}
-		return nil
-	})
-	return cmp.Or(errs...)
-}
+// hostsAtOnce limits how many hosts are read or changed side by side.
+const hostsAtOnce = 8

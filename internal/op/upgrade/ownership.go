@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"kafkaops/internal/cluster"
 	"kafkaops/internal/host/install"
 )
 
@@ -22,7 +23,7 @@ func (sv Surveyor) checkFileOwner(ctx context.Context, s *Survey, node *Node) er
 	if node.fileOwnership.Owner != install.ThisNode {
 		const advice = "let the login or sudo read meta.properties in the node's log directory, or edit the file yourself with"
 		return refuse("%s on %s is not proved to be this node's file: it %s", node.Properties, node.Where(), node.fileOwnership.Reason).
-			WithCommand(advice, sameCommand("--no-edit"))
+			WithCommand(advice, cluster.TypedUpgradeCommand("--no-edit"))
 	}
 	var others []*install.Process
 	for _, listed := range node.hostProcesses {
@@ -35,7 +36,7 @@ func (sv Surveyor) checkFileOwner(ctx context.Context, s *Survey, node *Node) er
 		return err
 	}
 	return refuse("process %s on %s reads %s too, and is not a node of this cluster", readers[0].PID, node.Where(), node.Properties).
-		WithCommand("give each service a file of its own, or edit the file yourself with", sameCommand("--no-edit"))
+		WithCommand("give each service a file of its own, or edit the file yourself with", cluster.TypedUpgradeCommand("--no-edit"))
 }
 
 // checkLinkOwner refuses a link from which the node's process was not started, or from which another cluster runs.
@@ -115,5 +116,5 @@ func unprovenProcess(node *Node) error {
 func linkSharedWithForeignProcess(node *Node, foreign *install.Process) error {
 	const format = "process %s (%s) on %s runs from %s too, and is not a node of this cluster"
 	return refuse(format, foreign.PID, foreign.Properties, node.Where(), node.Link).
-		WithCommand("give each service a link of its own, restart the services, and then run", sameCommand())
+		WithCommand("give each service a link of its own, restart the services, and then run", cluster.TypedUpgradeCommand())
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkaops/internal/await"
+	"kafkaops/internal/cluster"
 	"kafkaops/internal/gate"
 	"kafkaops/internal/op/configure"
 	"kafkaops/internal/release"
@@ -60,7 +62,7 @@ func (u *upgrader) requirePins(ctx context.Context, s *Survey, target release.Ve
 		return nil, err
 	}
 	pinFirst := upgradeCommand(string(Pin))
-	err = forEach(s.Nodes, func(node *Node) error {
+	err = await.EachNamed(s.Nodes, hostsAtOnce, func(node *Node) error {
 		missing, err := u.findMissingSettings(ctx, node, pins[node.ID])
 		if err != nil || len(missing) == 0 {
 			return err
@@ -95,7 +97,7 @@ func (u *upgrader) choosePins(ctx context.Context, nodes []*Node, scope pinScope
 	for _, node := range nodes {
 		pins[node.ID] = node.runningPins()
 	}
-	err := forEach(nodes, func(node *Node) error {
+	err := await.EachNamed(nodes, hostsAtOnce, func(node *Node) error {
 		inFile, err := u.readNextSettings(ctx, node)
 		if err != nil {
 			return err
@@ -124,7 +126,7 @@ func adjustPins(node *Node, pins, inFile configure.Settings, scope pinScope) err
 		series, err := release.ParseSeries(value)
 		if err != nil {
 			return refuse("%s in %s: %w", key, node.Properties, err).
-				WithCommand("set it to "+running.Text+" in the file, and then run", sameCommand())
+				WithCommand("set it to "+running.Text+" in the file, and then run", cluster.TypedUpgradeCommand())
 		}
 		if running.Before(series) {
 			const format = "%s has %s=%s, and the broker runs with %s: its next restart would raise it for good"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/host/install"
@@ -104,7 +105,7 @@ func fixTopicCommand(topic, key string) fault.Command {
 func checkEach(nodes []*Node, check func(*Node) (Findings, error)) (Findings, error) {
 	var mu sync.Mutex
 	groups := findingGroups{}
-	err := forEach(nodes, func(node *Node) error {
+	err := await.EachNamed(nodes, hostsAtOnce, func(node *Node) error {
 		findings, err := check(node)
 		mu.Lock()
 		defer mu.Unlock()

@@ -53,7 +53,7 @@ func (u *upgrader) recoverUnfinished(ctx context.Context) error {
 	}
 	unfinished, err := replay(session.Unfinished.Entries)
 	if err != nil {
-		return refuse("%s: %w", path, err).WithCommand("go on without the journal with", sameCommand("--discard"))
+		return refuse("%s: %w", path, err).WithCommand("go on without the journal with", cluster.TypedUpgradeCommand("--discard"))
 	}
 	if unfinished == nil {
 		return session.Finish()
@@ -111,7 +111,7 @@ func (u *upgrader) finishRestarts(ctx context.Context, unfinished *unfinishedSta
 }
 
 func explainFailedRecovery(err error) error {
-	failure := fault.Of(err).WithDetailf("if that node is gone for good, forget its restart with: %s", sameCommand("--discard"))
+	failure := fault.Of(err).WithDetailf("if that node is gone for good, forget its restart with: %s", cluster.TypedUpgradeCommand("--discard"))
 	if failure.Hint == "" {
 		return failure.WithCommand("see what is wrong with", fault.Command{"kafka-health"})
 	}

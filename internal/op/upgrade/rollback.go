@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/host/install"
@@ -25,7 +26,7 @@ func (u *upgrader) planRollback(ctx context.Context) (*stagePlan, error) {
 	if len(p.restarts) == 0 {
 		return nothingToDo(p.doneMessage), nil
 	}
-	if err := forEach(p.restarts, func(node *Node) error { return u.checkLinkOwner(ctx, s, node) }); err != nil {
+	if err := await.EachNamed(p.restarts, hostsAtOnce, func(node *Node) error { return u.checkLinkOwner(ctx, s, node) }); err != nil {
 		return nil, err
 	}
 	if err := u.checkPathBack(s, p.Version); err != nil {

@@ -89,7 +89,7 @@ func Run(ctx context.Context, session *op.Session, options Options) (Result, err
 	err = session.End(op.WithHealthHint(err))
 	u.result.Changed = session.Changed()
 	if err != nil && u.result.Changed {
-		err = fault.Of(err).ThenHint("continue with: %s; see where the cluster stands with: %s", sameCommand(), upgradeCommand("status"))
+		err = fault.Of(err).ThenHint("continue with: %s; see where the cluster stands with: %s", cluster.TypedUpgradeCommand(), upgradeCommand("status"))
 	}
 	return u.result, err
 }

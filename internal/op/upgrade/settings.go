@@ -6,6 +6,7 @@ import (
 	"path"
 	"sync"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/op/configure"
@@ -91,7 +92,7 @@ func (u *upgrader) editFile(ctx context.Context, s *Survey, node *Node, wanted c
 func (u *upgrader) planEdits(ctx context.Context, p *stagePlan, nodes []*Node) error {
 	var mu sync.Mutex
 	p.missingSettings = settingsByNode{}
-	err := forEach(nodes, func(node *Node) error {
+	err := await.EachNamed(nodes, hostsAtOnce, func(node *Node) error {
 		missing, err := u.findMissingSettings(ctx, node, p.Settings[node.ID])
 		if err != nil || len(missing) == 0 {
 			return err
@@ -116,7 +117,7 @@ func (u *upgrader) planEdits(ctx context.Context, p *stagePlan, nodes []*Node) e
 	}
 	if u.options.NoEdit && len(edits) > 0 {
 		return refuse("--no-edit changes no file, and these lines are not there yet").WithDetails(edits...).
-			WithCommand("set them, and then run", sameCommand())
+			WithCommand("set them, and then run", cluster.TypedUpgradeCommand())
 	}
 	p.actions = append(p.actions, edits...)
 	return nil
@@ -128,7 +129,7 @@ func (u *upgrader) checkEditable(ctx context.Context, s *Survey, node *Node) err
 	}
 	err := u.hostOf(node.Node).CheckWritable(ctx, node.Properties)
 	if err != nil && fault.Of(err).Hint == "" {
-		return fault.Of(err).WithCommand("to edit the files yourself, run", sameCommand("--no-edit"))
+		return fault.Of(err).WithCommand("to edit the files yourself, run", cluster.TypedUpgradeCommand("--no-edit"))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/gate"
@@ -73,7 +74,7 @@ func (sv Surveyor) Survey(ctx context.Context, access HostAccess) (*Survey, erro
 			s.Nodes = append(s.Nodes, &Node{Node: roll.Node{Node: node}, clusterID: snapshot.ClusterID, ref: ref})
 		}
 	}
-	err = forEach(s.filter((*Node).Up), func(node *Node) error {
+	err = await.EachNamed(s.filter((*Node).Up), hostsAtOnce, func(node *Node) error {
 		return sv.surveyNode(ctx, cmp.Or(node.Mode, snapshot.Mode), node, access)
 	})
 	if err != nil {
@@ -168,7 +169,7 @@ func (u *upgrader) surveyForEdits(ctx context.Context) (*Survey, error) {
 	if err != nil || !s.usesZooKeeper() {
 		return s, err
 	}
-	return s, forEach(s.Nodes, func(node *Node) error { return u.inspectHost(ctx, node) })
+	return s, await.EachNamed(s.Nodes, hostsAtOnce, func(node *Node) error { return u.inspectHost(ctx, node) })
 }
 
 func (s *Survey) usesZooKeeper() bool { return s.Snapshot.Mode == cluster.ZooKeeper }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/op"
 	"kafkaops/internal/op/upgrade/archive"
@@ -50,7 +51,7 @@ func (u *upgrader) planSwap(ctx context.Context) (*stagePlan, error) {
 func (u *upgrader) planSwapByCommand(ctx context.Context, p *stagePlan) error {
 	p.addAction("run on each node's host while it is down: %s", p.Command)
 	u.warnOnce(op.Warnf("with --swap-command, %s cannot parse the nodes' files before the first stop", p.Version))
-	return forEach(p.restarts, func(node *Node) error {
+	return await.EachNamed(p.restarts, hostsAtOnce, func(node *Node) error {
 		return u.Hosts.Check(ctx, node.Site.Target, node.Site.Fill(p.Command))
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/host/install"
 	"kafkaops/internal/op/upgrade/archive"
 	"kafkaops/internal/release"
@@ -29,7 +30,7 @@ func (u *upgrader) unpackOnNodes(ctx context.Context, p *stagePlan) error {
 	// If a host has several names, it is known only that a link is shared, and not by which nodes. Such nodes take turns.
 	var sharedLinks sync.Mutex
 	forEachLink := func(do func(*Node) error) error {
-		return forEach(nodes, func(node *Node) error {
+		return await.EachNamed(nodes, hostsAtOnce, func(node *Node) error {
 			if node.linkIsShared {
 				sharedLinks.Lock()
 				defer sharedLinks.Unlock()
