@@ -126,7 +126,7 @@ func (s Selection) resolve(f *file, name string) (Cluster, error) {
 		resolved.StateDir = cmp.Or(s.StateDir, f.localPath(section.StateDir), f.localPath(f.StateDir), s.Folders.State)
 		if resolved.StateDir == "" {
 			return Cluster{}, fault.New(fault.Usage, "there is no folder for journals, as HOME is not set").
-				WithHint("name one with --state-dir")
+				WithHint("name a folder with --state-dir")
 		}
 	}
 	return resolved, nil
@@ -165,7 +165,7 @@ func (s Selection) noAddresses(f *file, name string) error {
 			WithHint(`add bootstrap_servers = ["HOST:PORT"] to its table`)
 	case len(f.Clusters) > 0:
 		return fault.New(fault.Usage, "no cluster is named, and %s has %s", f.path, words.And(f.names())).
-			WithHint("choose one with --cluster NAME, or set default_cluster in that file")
+			WithHint("choose a cluster with --cluster NAME, or set default_cluster in that file")
 	default:
 		return fault.New(fault.Usage, "no cluster is named").
 			WithHint("give --bootstrap-server HOST:PORT, set KAFKAOPS_BOOTSTRAP_SERVER, or describe a cluster in %s",

@@ -183,7 +183,7 @@ func TestBadFiles(t *testing.T) {
 		a + "executor = ['docker']":      `expected "ssh" or "local"`,
 		a + "x = ":                       "line 2",
 		a:                                "has no bootstrap_servers",
-		a + "[clusters.b]":               "has a and b | choose one with --cluster",
+		a + "[clusters.b]":               "has a and b | choose a cluster with --cluster",
 		"default_cluster = 'b'\n" + a:    `line 1: default_cluster "b" is not a cluster`,
 		a + "ssh.sudo = false\nnodes.1.ssh.sudo = true": "line 3: clusters.a.nodes.1.ssh.sudo cannot turn sudo back on",
 	} {

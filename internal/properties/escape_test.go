@@ -66,9 +66,9 @@ func TestLoadKeepsValuesWhole(t *testing.T) {
 
 func TestLoadNamesTheLineOfAMalformedEscape(t *testing.T) {
 	for text, line := range map[string]string{
-		`a=C:\users\secret`:                "Line 1:",
-		"# note\r\n\r\na=secret\\\r\n\\u1": "Line 3:",
-		"a=1\nsecret\\u+123=1":             "Line 2:",
+		`a=C:\users\secret`:                "line 1:",
+		"# note\r\n\r\na=secret\\\r\n\\u1": "line 3:",
+		"a=1\nsecret\\u+123=1":             "line 2:",
 	} {
 		_, err := properties.Load(text)
 		if err == nil || !strings.Contains(err.Error(), line) || strings.Contains(err.Error(), "secret") {

@@ -47,7 +47,7 @@ func Load(text string) (map[string]string, error) {
 	for _, e := range parse(text).entries {
 		if e.malformed {
 			lineNumber := 1 + strings.Count(text[:e.separatorEnd], "\n")
-			return nil, fmt.Errorf("properties: Line %d: invalid unicode literal", lineNumber)
+			return nil, fmt.Errorf(`line %d: \u is not followed by four hexadecimal digits`, lineNumber)
 		}
 		values[e.key] = e.value
 	}

@@ -45,7 +45,7 @@ func findKnownBugs(from ClusterState, target Version) []Finding {
 		hasBug := target.Series() == bug.series && target.Patch <= bug.lastPatch
 		if hasBug && (bug.affects == nil || bug.affects(from)) {
 			finding := warning(KnownBugCheck, "Kafka %s has a known upgrade bug: %s", target, bug.symptom)
-			findings = append(findings, finding.withHint("take %s or later", bug.fixedIn))
+			findings = append(findings, finding.withHint("upgrade to %s or later instead", bug.fixedIn))
 		}
 	}
 	return findings
@@ -57,5 +57,5 @@ func findConfluentBugs(from ClusterState, target Version) []Finding {
 		return nil
 	}
 	finding := warning(KnownBugCheck, "%s has a known upgrade bug: %s", target, wildcardListenerBug)
-	return []Finding{finding.withHint("take confluent-7.9.1 or later")}
+	return []Finding{finding.withHint("upgrade to confluent-7.9.1 or later instead")}
 }

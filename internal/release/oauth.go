@@ -112,7 +112,7 @@ func CheckOAuth(settings map[string]string, allowed AllowedURLs, from Series, ta
 			// Another vendor's callback handler may use Kafka's validator, or may not.
 			if listener.hasOwnHandler() {
 				finding.Blocks = false
-				finding.Message = "if its callback handler builds on Kafka's: " + finding.Message
+				finding.Message = "if its callback handler builds on Kafka's handler: " + finding.Message
 			}
 			if !slices.Contains(findings, finding) {
 				findings = append(findings, finding)
@@ -135,7 +135,7 @@ func (l oauthListener) findUncheckedSignatures(target Version) []Finding {
 		return []Finding{finding.withHint(setValidator)}
 	case target.Patch < 2:
 		finding := blocker(KnownBugCheck, "Kafka %s %s", target, harm)
-		return []Finding{finding.withHint("take 4.1.2 or later, or %s", setValidator)}
+		return []Finding{finding.withHint("upgrade to 4.1.2 or later instead, or %s", setValidator)}
 	default:
 		return nil
 	}

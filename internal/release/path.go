@@ -57,7 +57,7 @@ func findZooKeeperObstacle(from ClusterState, target Version) (Finding, bool) {
 		return blocker(PathCheck, "the protocol is %s already, which cannot be undone, and Kafka %s cannot speak it", from.Protocol, to).
 			withHint("stay on %s or later; %s", from.Protocol, olderNeedsNewCluster), true
 	case from.Oldest.Before(Series{2, 4}) && !to.Before(Series{3, 6}):
-		return blocker(PathCheck, "Kafka %s cannot follow %s, as their ZooKeeper versions are too far apart", to, from.Oldest).
+		return blocker(PathCheck, "Kafka %s cannot directly follow %s, because their ZooKeeper versions are too far apart", to, from.Oldest).
 			withHint("upgrade to a release from 2.4 to 3.5 first"), true
 	default:
 		return Finding{}, false
@@ -71,7 +71,7 @@ func findKRaftObstacle(from ClusterState, target Version) (Finding, bool) {
 	case to.Known() && to.row().metadata < from.Metadata:
 		const format = "metadata.version is finalised at level %d, which cannot be undone, and Kafka %s reads up to level %d"
 		return blocker(PathCheck, format, from.Metadata, to, to.row().metadata).
-			withHint("stay on the release that runs, or a later one; %s", olderNeedsNewCluster), true
+			withHint("stay on the release that runs, or a later release; %s", olderNeedsNewCluster), true
 	case from.Metadata == 0 && from.Unfinalized && to.Before(from.Oldest):
 		// Confluent's level cannot be compared with a release that no node runs. This is only a warning, because a
 		// refusal would leave the operator nothing but the one-way step.

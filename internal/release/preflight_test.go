@@ -27,7 +27,7 @@ func TestOAuthIsCheckedForEachListenerWithAJWKSEndpoint(t *testing.T) {
 		to, want, phrase string
 	}{
 		"no endpoint":               {"", notSet, "4.1.1", "", ""},
-		"4.1.0":                     {jwks, listed, "4.1.0", "known-bug!", "take 4.1.2"},
+		"4.1.0":                     {jwks, listed, "4.1.0", "known-bug!", "upgrade to 4.1.2"},
 		"a listener's endpoint":     {mechanism + jwks, listed, "4.1.1", "known-bug!", "CVE-2026-33557"},
 		"the patch release":         {jwks, listed, "4.1.2", "", ""},
 		"before the bug":            {jwks, listed, "4.0.1", "", ""},

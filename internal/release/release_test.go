@@ -49,13 +49,13 @@ func TestPathIsRefusedOrWarnedOfWithTheWayThatWorks(t *testing.T) {
 		{zooKeeper(3, 9), "confluent-8.0.0", "path!", "migrate to KRaft"},
 		{zooKeeper(2, 3), "3.9.1", "path!", "2.4 to 3.5 first"},
 		{zooKeeper(2, 5), "2.9.0", "path!", "not a release"},
-		{zooKeeper(2, 5), "2.8.0", "known-bug", "take 2.8.1"},
-		{zooKeeper(3, 5), "3.6.2", "known-bug", "take 3.7.1"},
+		{zooKeeper(2, 5), "2.8.0", "known-bug", "upgrade to 2.8.1"},
+		{zooKeeper(3, 5), "3.6.2", "known-bug", "upgrade to 3.7.1"},
 		{zooKeeper(3, 6), "3.7.0", "", ""},
 		{zooKeeper(3, 8), "3.9.0", "", ""},
 		{kraft(14), "3.7.0", "known-bug", "KAFKA-16583"},
-		{kraft(20), "confluent-7.9.0", "known-bug", "take confluent-7.9.1"},
-		{kraft(21), "4.0.0", "known-bug", "take 4.0.1"},
+		{kraft(20), "confluent-7.9.0", "known-bug", "upgrade to confluent-7.9.1"},
+		{kraft(21), "4.0.0", "known-bug", "upgrade to 4.0.1"},
 		{kraft(7), "4.3.0", "", ""},
 		{kraft(6), "4.1.0", "path!", "3.9 and finalise first"},
 		{kraft(25), "3.9.1", "path!", "cannot be undone"},
@@ -87,14 +87,14 @@ func TestSettingsMatterOnlyWhereTheUpgradeCrossesTheirRelease(t *testing.T) {
 	wantFindings(t, release.CheckSettings(settings{"advertised.host.name": "k1", "listeners": "PLAINTEXT://:9093"}, series(2, 8), series(3, 0)), "removed-setting! removed-setting", "advertised.listeners")
 	wantFindings(t, release.CheckSettings(settings{"zookeeper.connect": "z"}, series(3, 9), series(4, 0)), "removed-setting", "zookeeper.connect")
 
-	wantFindings(t, release.CheckTopic(settings{release.TopicFormatKey: "2.3"}, version(t, "2.8.2")), "topic-override", "beats")
-	wantFindings(t, release.CheckTopic(settings{release.TopicFormatKey: "2.3", release.SegmentKey: "14"}, version(t, "4.1.0")), "topic-override! topic-override!", "delete it")
+	wantFindings(t, release.CheckTopic(settings{release.TopicFormatKey: "2.3"}, version(t, "2.8.2")), "topic-override", "overrides")
+	wantFindings(t, release.CheckTopic(settings{release.TopicFormatKey: "2.3", release.SegmentKey: "14"}, version(t, "4.1.0")), "topic-override! topic-override!", "delete that setting")
 }
 
 func TestJavaMustBeKnownAndNewEnoughForKafka4(t *testing.T) {
-	wantFindings(t, release.CheckJava(11, series(4, 0)), "java!", "needs 17")
-	wantFindings(t, release.CheckJava(11, series(5, 0)), "java!", "needs 17")
-	wantFindings(t, release.CheckJava(0, series(4, 0)), "java!", "cannot be told")
+	wantFindings(t, release.CheckJava(11, series(4, 0)), "java!", "needs Java 17")
+	wantFindings(t, release.CheckJava(11, series(5, 0)), "java!", "needs Java 17")
+	wantFindings(t, release.CheckJava(0, series(4, 0)), "java!", "is not known")
 	wantFindings(t, release.CheckJava(17, series(4, 0)), "", "")
 	wantFindings(t, release.CheckJava(0, series(3, 9)), "", "")
 }

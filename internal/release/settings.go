@@ -106,7 +106,7 @@ func (c seriesChange) findLowValues(settings map[string]string) []Finding {
 		value, err := strconv.ParseFloat(settings[bound.key], 64)
 		if err == nil && c.reaches(bound.since) && value < bound.least {
 			finding := blocker(InvalidSettingCheck, "%s is below %.0f, the least that Kafka %s starts with", bound.key, bound.least, bound.since)
-			findings = append(findings, finding.withHint("raise it"))
+			findings = append(findings, finding.withHint("raise that setting"))
 		}
 	}
 	return findings
@@ -157,10 +157,10 @@ func CheckJava(java int, to Series) []Finding {
 	needed := to.row().java
 	switch {
 	case java == 0 && needed > table[0].java:
-		finding := blocker(JavaCheck, "its Java cannot be told, and Kafka %s needs %d", to, needed)
+		finding := blocker(JavaCheck, "its Java version is not known, and Kafka %s needs Java %d", to, needed)
 		return []Finding{finding.withHint("let the login, or sudo, read /proc/PID/exe")}
 	case java != 0 && java < needed:
-		finding := blocker(JavaCheck, "it runs on Java %d, and Kafka %s needs %d", java, to, needed)
+		finding := blocker(JavaCheck, "it runs on Java %d, and Kafka %s needs Java %d", java, to, needed)
 		return []Finding{finding.withHint("change the service's Java, and roll once, before the upgrade")}
 	default:
 		return nil
@@ -174,16 +174,16 @@ func CheckTopic(overrides map[string]string, target Version) []Finding {
 	for _, key := range removedTopicKeys {
 		if _, isSet := overrides[key]; isSet && toKafka4 {
 			finding := blocker(TopicOverrideCheck, "%s is gone in Kafka 4, where it would block every change to the topic", key)
-			findings = append(findings, finding.withHint("delete it first"))
+			findings = append(findings, finding.withHint("delete that setting first"))
 		}
 	}
 	if format, hasFormat := overrides[TopicFormatKey]; hasFormat && !toKafka4 {
-		finding := warning(TopicOverrideCheck, "%s=%s beats the brokers' format, or is ignored from protocol 3.0 on", TopicFormatKey, format)
-		findings = append(findings, finding.withHint("delete it once its consumers are upgraded"))
+		finding := warning(TopicOverrideCheck, "%s=%s overrides the brokers' format, or is ignored from protocol 3.0 on", TopicFormatKey, format)
+		findings = append(findings, finding.withHint("delete that setting once the topic's consumers are upgraded"))
 	}
 	if bytes, err := strconv.Atoi(overrides[SegmentKey]); err == nil && bytes < 1<<20 && toKafka4 {
 		finding := blocker(TopicOverrideCheck, "%s is below 1 MiB, the least that Kafka 4 takes", SegmentKey)
-		findings = append(findings, finding.withHint("raise it first"))
+		findings = append(findings, finding.withHint("raise that setting first"))
 	}
 	return findings
 }

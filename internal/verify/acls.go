@@ -24,7 +24,7 @@ func (l *load) checkACLs(ctx context.Context, plan Plan) error {
 		denied := slices.DeleteFunc(slices.Clone(topics), func(topic string) bool { return rights[topic].Allow(operation) })
 		if len(denied) > 0 {
 			missing = append(missing, name)
-			details = append(details, "it may not "+strings.ToLower(name)+" "+words.Some(denied, 5))
+			details = append(details, "this login may not "+strings.ToLower(name)+" "+words.Some(denied, 5))
 		}
 	}
 	// Even a producer reads, at the end of the load.
@@ -46,7 +46,7 @@ func (l *load) checkTransactionalIDs(ctx context.Context) error {
 	}
 	for index := range l.Producers {
 		if id := l.Settings.transactionalIDOf(index); !l.cluster.MayTransact(ctx, id) {
-			return fault.New(fault.Denied, "this login may not make transactions as %s", id).
+			return fault.New(fault.Denied, "this login may not use the transactional id %s", id).
 				WithHint("grant this login Write on the load's transactional ids")
 		}
 	}

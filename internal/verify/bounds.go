@@ -55,7 +55,7 @@ func (l *load) waitForBounds(ctx context.Context, ids []cluster.PartitionID, min
 		if len(pending) == 0 {
 			return await.Reached, nil
 		}
-		l.Events.Emit(op.Waiting{For: "the logs' ends", Detail: words.Count(len(pending), "partition") + " to go"})
+		l.Events.Emit(op.Waiting{For: "the log end offsets", Detail: words.Count(len(pending), "partition") + " to go"})
 		return distance.Judge(int64(len(pending))), nil
 	})
 	if errors.Is(err, await.ErrStalled) && lastErr != nil {

@@ -37,7 +37,7 @@ func (l *load) connect(ctx context.Context) (brokers kafka.Reachability, err err
 	}
 	failures := l.probe.CheckBootstrap(ctx)
 	for _, address := range slices.Sorted(maps.Keys(failures)) {
-		l.Events.Emit(op.Warnf("bootstrap server %s is left out: %v", address, failures[address]))
+		l.Events.Emit(op.Warnf("bootstrap server %s is not used: %v", address, failures[address]))
 	}
 	// The producers and consumers get only the addresses that are known to belong to this cluster.
 	l.Kafka.Bootstrap = brokers.Addresses

@@ -41,7 +41,7 @@ func (l *load) topicsWithForeignRecords(ctx context.Context, names []string) ([]
 	defer client.Close()
 
 	for len(unread) > 0 {
-		l.Events.Emit(op.Waiting{For: "a check of whose records the old topics hold", Detail: words.Count(len(unread), "partition") + " to go"})
+		l.Events.Emit(op.Waiting{For: "a check that the old topics hold only kafka-verify's records", Detail: words.Count(len(unread), "partition") + " to go"})
 		pollCtx, cancel := context.WithTimeout(ctx, l.DrainLimit)
 		fetches := client.PollFetches(pollCtx)
 		cancel()

@@ -111,7 +111,7 @@ func (l *load) readActivity(ctx context.Context, plan Plan) (activity, error) {
 		err = ends.Error()
 	}
 	if err != nil {
-		return nil, refuseUnknownUse(ctx, "cannot read the logs' ends: "+err.Error())
+		return nil, refuseUnknownUse(ctx, "cannot read the log end offsets: "+err.Error())
 	}
 	found := activity{}
 	for name, partitions := range ends {
@@ -153,7 +153,7 @@ func refuseUnknownUse(ctx context.Context, reasons ...string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return fault.New(fault.Refused, "the topics may be in use: a load that is waiting for the cluster cannot be seen").
+	return fault.New(fault.Refused, "the topics may be in use: another load cannot be seen while the topics take no writes").
 		WithDetails(reasons...).
 		WithHint("wait until the topics take writes again, or choose another --topic-stem")
 }

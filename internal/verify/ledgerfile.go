@@ -46,7 +46,7 @@ func (l *load) checkLedgerFile() error {
 func checkMayOverwrite(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		if _, err := readLedgerFile(path); err != nil {
-			return fault.Of(err).WithHint("it would be overwritten; name another file")
+			return fault.Of(err).WithHint("this run would overwrite that file; give --ledger another file")
 		}
 	}
 	return CheckWritable(path)
@@ -55,7 +55,7 @@ func checkMayOverwrite(path string) error {
 // previewLedgerFile gives a consumer its cluster and topics from the producer's file, if that exists already.
 func (l *load) previewLedgerFile() error {
 	if _, err := os.Stat(l.LedgerFile); errors.Is(err, fs.ErrNotExist) {
-		l.Events.Emit(op.Warnf("%s does not exist yet; it will be read when the run ends", l.LedgerFile))
+		l.Events.Emit(op.Warnf("the ledger %s does not exist yet; it will be read when the run ends", l.LedgerFile))
 		return nil
 	}
 	file, err := readLedgerFile(l.LedgerFile)
@@ -129,7 +129,7 @@ func (l *load) loadLedger() (ledger.File, error) {
 	}
 	for name, id := range file.TopicIDs {
 		if id.Differs(l.topicIDs[name]) {
-			return file, fmt.Errorf("topic %s has been recreated since", name)
+			return file, fmt.Errorf("topic %s has been recreated since the ledger was written", name)
 		}
 	}
 	return file, l.ledger.Load(file)

@@ -88,14 +88,14 @@ func (o Options) check() error {
 		return nil
 	case t.Count%o.Producers != 0:
 		return usage("--producers %d does not divide --topics %d", o.Producers, t.Count).
-			WithHint("each producer writes its own equal share of the topics")
+			WithHint("give --topics a multiple of --producers, because each producer writes an equal share of the topics")
 	case t.ReplicationFactor > 0 && t.MinISR > t.ReplicationFactor:
 		return usage("--min-isr %d is more than --replication-factor %d, so no write could succeed", t.MinISR, t.ReplicationFactor).
 			WithHint("give --min-isr %d or less", t.ReplicationFactor)
 	case o.ExtraBytes > maxExtraBytes:
-		return usage("--extra-payload-bytes is limited to %d", maxExtraBytes)
+		return usage("--extra-payload-bytes must be at most %d", maxExtraBytes)
 	case pace.BurstCycle > 0 && pace.BurstDuration > pace.BurstCycle:
-		return usage("--burst-duration is longer than --burst-cycle").WithHint("a burst must fit in its cycle; a bare number is milliseconds")
+		return usage("--burst-duration is longer than --burst-cycle").WithHint("shorten --burst-duration, or lengthen --burst-cycle; a bare number is milliseconds")
 	case pace.BurstCycle > 0 && pace.Rate == Unlimited:
 		return usage("bursts need a rate, not --messages-per-second max").
 			WithHint("give --messages-per-second a number, or leave out --burst-cycle")

@@ -106,7 +106,7 @@ func (l *load) checkKept(ctx context.Context, kept []string) error {
 	described, _ := l.describeTopics(ctx, kept)
 	for _, name := range kept {
 		if described[name].compacts() {
-			return fault.New(fault.Usage, "topic %s is compacted, which would look like loss", name).WithHint("choose another --topic-stem")
+			return fault.New(fault.Usage, "topic %s is compacted, and the records that compaction removes would count as lost", name).WithHint("choose another --topic-stem")
 		}
 	}
 	return nil

@@ -220,7 +220,7 @@ func (p *parser) number(key string, n numberSpec) float64 {
 	}
 	clamped := min(max(value, n.least), n.most)
 	if clamped != value {
-		p.notice("%s=%s is beyond what this client can do; using %.0f", property.Key, property.Value, clamped)
+		p.notice("%s=%s is outside this client's range, so %.0f is used", property.Key, property.Value, clamped)
 	}
 	return clamped
 }

@@ -69,7 +69,7 @@ func (o *controllerOptions) parseFrom(text string) error {
 	return nil
 }
 
-var errOneVoter = errors.New("one run takes one controller")
+var errOneVoter = errors.New("name only one controller in each run")
 
 func (o *controllerOptions) parseTo(text string) error {
 	if o.To != nil {

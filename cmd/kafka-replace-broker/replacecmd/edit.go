@@ -56,7 +56,8 @@ and needs no cluster.`,
 			return o.filter(ctx, inv)
 		}
 		if len(o.demote)+len(o.newFor) > 0 {
-			return fault.New(fault.Usage, "--demote and --replace work on one FILE, and %s is a folder", o.path)
+			return fault.New(fault.Usage, "--demote and --replace work on one FILE, and %s is a folder", o.path).
+				WithHint("name a reassignment file, or leave out those flags to edit the plan in your editor")
 		}
 		return o.inEditor(ctx, inv)
 	})
@@ -86,7 +87,7 @@ func (o *editOptions) filter(ctx context.Context, inv *app.Invocation) error {
 	if len(o.demote) > 0 {
 		demoted := file.Demote(o.demote)
 		if demoted == 0 {
-			inv.Log.Warnf("no list has %s", o.demote)
+			inv.Log.Warnf("no replica list has broker %s", o.demote)
 		}
 	}
 	changed, problems := file.Replace(o.newFor)
@@ -94,7 +95,7 @@ func (o *editOptions) filter(ctx context.Context, inv *app.Invocation) error {
 		return problems.Err()
 	}
 	if len(o.newFor) > 0 && changed == 0 {
-		inv.Log.Warnf("no list has a broker to replace")
+		inv.Log.Warnf("no replica list has a broker that --replace names")
 	}
 	_, _ = inv.Out.Write(file.Format()) // Out keeps the error, and reports it when the command ends.
 	return nil
@@ -104,7 +105,8 @@ func (o *editOptions) filter(ctx context.Context, inv *app.Invocation) error {
 func (o *editOptions) inEditor(ctx context.Context, inv *app.Invocation) error {
 	editor := cmp.Or(inv.Streams.Getenv("VISUAL"), inv.Streams.Getenv("EDITOR"))
 	if editor == "" && !inv.Interactive() {
-		return fault.New(fault.Usage, "there is no terminal, and neither VISUAL nor EDITOR is set")
+		return fault.New(fault.Usage, "there is no terminal, and neither VISUAL nor EDITOR is set").
+			WithHint("run this command in a terminal, or set EDITOR")
 	}
 	drafts, err := o.copyToDrafts()
 	if err != nil {

@@ -36,7 +36,7 @@ func printOverview(out *render.Output, overview replace.Overview) {
 	printBrokers(out, overview.Brokers)
 	printLogDirs(out, overview.LogDirs)
 	if overview.Demotions > 0 || overview.DemoteOnly {
-		out.Linef("Phase one hands over %s, and copies nothing.", words.Count(overview.Demotions, "leader"))
+		out.Linef("Phase one moves %s to other brokers, and copies no data.", words.Count(overview.Demotions, "leader"))
 	}
 	if !overview.DemoteOnly {
 		out.Linef("%s", describeMove(overview))
@@ -79,10 +79,10 @@ func printLogDirs(out *render.Output, dirs []reassign.LogDirSummary) {
 
 func printBalance(out *render.Output, balance reassign.Balance) {
 	if balance.LowerBound > 0 {
-		out.Linef("No plan could bring the bytes within the tolerance with less than %s.", size(balance.LowerBound))
+		out.Linef("Any plan that brings the sizes within the tolerance has to copy at least %s.", size(balance.LowerBound))
 	}
 	if balance.Mended > 0 {
-		out.Linef("It moves %s to a rack that the partition lacks.", words.Count(balance.Mended, "replica"))
+		out.Linef("The plan moves %s to a rack that the partition lacks.", words.Count(balance.Mended, "replica"))
 	}
 	for _, note := range balance.Notes {
 		out.Linef("note: %s", note)

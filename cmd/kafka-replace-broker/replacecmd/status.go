@@ -10,6 +10,7 @@ import (
 	"kafkaops/internal/kafka"
 	"kafkaops/internal/op/replace"
 	"kafkaops/internal/reassign"
+	"kafkaops/internal/words"
 )
 
 func statusCommand() cli.Command {
@@ -67,7 +68,7 @@ func printStatus(inv *app.Invocation, status replace.Status, path string) {
 	out.Linef("%s: %d done, %d moving, %d pending, %s to copy",
 		verdict, counts[reassign.Done], counts[reassign.InFlight], counts[reassign.Pending]+counts[reassign.Contested], size(status.BytesLeft))
 	if status.Unplanned > 0 {
-		out.Linef("  %d more came to what the plan empties, after it was made", status.Unplanned)
+		out.Linef("  not in the plan: %s that arrived after the plan was made; apply adds new partitions to the plan", words.Count(status.Unplanned, "partition"))
 	}
 	if counts[reassign.InFlight]+counts[reassign.Contested] > 0 {
 		printMovingPartitions(out, status.Partitions)

@@ -31,7 +31,7 @@ func (d display) ShowRecovery(plan upgrade.RecoveryPlan) {
 	if out == nil {
 		return
 	}
-	out.Linef("If %s is down, what is missing of these commands runs first:", plan.Nodes)
+	out.Linef("If node %s is down, the commands below that have not run yet are run first:", plan.Nodes)
 	for _, command := range plan.Commands {
 		out.Linef("  %s", command)
 	}

@@ -91,10 +91,10 @@ func warnOfNodes(inv *app.Invocation, s *upgrade.Survey) {
 		case errors.Is(n.HostErr, upgrade.ErrWrongHost):
 			inv.Log.Warnf("%s: %v; no stage will change this host until the flags or the config file are corrected", n, n.HostErr)
 		case n.HostErr != nil:
-			inv.Log.Warnf("%s: no exact versions: %v", n, n.HostErr)
+			inv.Log.Warnf("%s: the exact versions cannot be read from its host: %v", n, n.HostErr)
 		case !n.Up() && !isMigrating:
 			start := commandText(inv, upgrade.StartCommand(n))
-			inv.Log.Warnf("%s is not up, so the stage is that of the others; start it with: %s", n, start)
+			inv.Log.Warnf("%s is not up, so the stage is worked out from the other nodes; start it with: %s", n, start)
 		}
 	}
 	if stale := s.StaleRegistrations(); len(stale) > 0 {

@@ -15,7 +15,7 @@ import (
 // configure checks the flags, selects the cluster and works out the client settings.
 func (o *options) configure(ctx context.Context, inv *app.Invocation) (config.Cluster, error) {
 	if o.oauthCallback || o.oauthAssertion {
-		return config.Cluster{}, fault.New(fault.Usage, "KafkaTool's OAuth switches are tied to its demo server, and cannot be honoured").
+		return config.Cluster{}, fault.New(fault.Usage, "KafkaTool's OAuth flags work only with its demo server, so they are not supported").
 			WithHint("give the sasl.oauthbearer.* settings with --config or --command-config")
 	}
 	if o.ReportEvery < time.Millisecond {
@@ -66,10 +66,10 @@ func (o *options) propertiesOver(ofCluster map[string]string) []verify.Property 
 func (o *options) notices(inv *app.Invocation) []string {
 	notices := slices.Clone(o.Settings.Notices)
 	if !o.sequenceValidation {
-		notices = append(notices, "--enable-sequence-validation=false is not honoured: there is no verdict without it")
+		notices = append(notices, "--enable-sequence-validation=false is not honoured: the verdict needs the check of the sequence")
 	}
 	if inv.IsSet("statistics-path") {
-		notices = append(notices, "--statistics-path is not honoured: those statistics are librdkafka's; see -o json and --report")
+		notices = append(notices, "--statistics-path is not honoured: only librdkafka has those statistics; use -o json or --report instead")
 	}
 	return notices
 }

@@ -189,5 +189,5 @@ func TestADeadBootstrapServerIsLeftOut(t *testing.T) {
 			_ = conn.Close()
 		}
 	}()
-	f.start("--bootstrap-server "+dead.Addr().String()+","+f.ListenAddrs()[0]).flows().stop(cli.StatusOK, dead.Addr().String()+" is left out")
+	f.start("--bootstrap-server "+dead.Addr().String()+","+f.ListenAddrs()[0]).flows().stop(cli.StatusOK, dead.Addr().String()+" is not used")
 }

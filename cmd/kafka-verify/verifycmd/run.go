@@ -60,10 +60,10 @@ func confirmDeletion(ctx context.Context, inv *app.Invocation, topics []string) 
 	found := "records that kafka-verify did not write, or cannot read, are in " + words.Some(topics, 10)
 	if inv.Yes || inv.Interactive() {
 		inv.Log.Warnf("%s", found)
-		return inv.Confirm(ctx, "Delete "+words.Count(len(topics), "topic")+", records and all?")
+		return inv.Confirm(ctx, "Delete "+words.Count(len(topics), "topic")+" with all records?")
 	}
 	return fault.New(fault.Refused, "cannot recreate the topics: %s", found).
-		WithHint("choose another --topic-stem, keep them with --recreate-topics false, or delete them with --yes")
+		WithHint("choose another --topic-stem, keep the topics with --recreate-topics false, or delete the topics with --yes")
 }
 
 // finish writes the report, prints the result and chooses the exit status.

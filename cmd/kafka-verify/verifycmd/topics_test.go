@@ -49,7 +49,7 @@ func TestSomebodyElsesRecordsNeedConfirmation(t *testing.T) {
 
 func TestATopicThatCannotBeReadIsKept(t *testing.T) {
 	t.Parallel()
-	for key, says := range map[kmsg.Key]string{kmsg.Fetch: "or cannot read", kmsg.ListOffsets: "cannot read the logs' ends"} {
+	for key, says := range map[kmsg.Key]string{kmsg.Fetch: "or cannot read", kmsg.ListOffsets: "cannot read the log end offsets"} {
 		f := newFake(t, kfake.SeedTopics(2, topic))
 		id := f.writeForeignRecord()
 		f.Fault(kfake.Fault{Keys: []kmsg.Key{key}, Err: kerr.TopicAuthorizationFailed, Count: -1})

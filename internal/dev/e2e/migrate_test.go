@@ -190,7 +190,7 @@ func aMigrationGoesThereAndBackAndThere(s *scene) {
 	m := s.newMigration(1)
 	u := s.newUpgrader()
 	u.wantIdle(2, "migrate").wantText("--controller ID@HOST:PORT")
-	u.wantIdle(2, "migrate", "--controller", "101@"+s.node(lab.FirstController).Address()).wantText("share their ids")
+	u.wantIdle(2, "migrate", "--controller", "101@"+s.node(lab.FirstController).Address()).wantText("cannot have the id of a broker")
 	m.goThereAndBackAndThere()
 }
 

@@ -110,7 +110,7 @@ func aNewBrokerIsFilled(s *scene) {
 	if !slices.Equal(finding.Nodes, []int32{104}) {
 		s.Fatalf("the audit has %+v, want it to name the empty broker", finding)
 	}
-	plan := s.run("kafka-replace-broker", "rebalance", "--dry-run", anyDiskUse).wantStatus(0).wantText("No plan could")
+	plan := s.run("kafka-replace-broker", "rebalance", "--dry-run", anyDiskUse).wantStatus(0).wantText("has to copy at least")
 	s.Logf("%s", plan.text())
 	s.newFixer().runLine(finding, finding.Fix)
 
@@ -241,7 +241,7 @@ func aPartitionAddedInMidMoveIsMended(s *scene) {
 		return name != "backlog-1" || len(p.Replicas) == 4
 	})
 	r.run("throttle", r.dir, "200MB/s").wantStatus(0)
-	move.wantStatus(0).wantText("backlog-1; if they were added in mid-move, mend them with: kafka-replace-broker replicas 3 --topic backlog")
+	move.wantStatus(0).wantText("backlog-1; if they were added during a move, correct them with: kafka-replace-broker replicas 3 --topic backlog")
 	r.run("replicas", "3", "--topic", "backlog", anyDiskUse).wantStatus(0).wantChanged(true)
 	s.wantReplicaCount("backlog", 3)
 }

@@ -30,7 +30,7 @@ func demotesAndMovesWhileAnotherBrokerIsDown(s *scene) {
 		s.Fatalf("%d leads, where 103 should from second place", leader)
 	}
 
-	r.run("demote", "103").wantStatus(1).wantText("only in-sync copy", "alone-0")
+	r.run("demote", "103").wantStatus(1).wantText("only in-sync replica", "alone-0")
 	s.wantLed("usurped", []int32{101, 104, 103})
 	s.wantLed("gapped", []int32{101, 102, 103})
 	s.wantLed("alone", []int32{103, 102})
@@ -70,7 +70,7 @@ func neverGivesUpTheLastInSyncCopy(s *scene) {
 	s.awaitGone(103)
 
 	for _, undo := range []string{"cancel", "rollback"} {
-		r.run(undo, r.dir).wantStatus(3).wantText("only in-sync copies", "moving-0")
+		r.run(undo, r.dir).wantStatus(3).wantText("only in-sync replicas", "moving-0")
 	}
 	if p := s.placement()["moving-0"]; !slices.Equal(p.ISR, []int32{104}) {
 		s.Errorf("the ISR is %v, want the new copy", p.ISR)
@@ -81,7 +81,7 @@ func neverGivesUpTheLastInSyncCopy(s *scene) {
 	s.must(s.cluster.AwaitPartitions(s.Context(), "the move to end", func(topic string, p partitionState) bool {
 		return topic != "moving" || len(p.Replicas) == 2
 	}))
-	r.run("run", "--from", "103", "--to", "104").wantStatus(1).wantText("no live in-sync copy", "stranded-0")
+	r.run("run", "--from", "103", "--to", "104").wantStatus(1).wantText("no in-sync replica is up", "stranded-0")
 	if p := s.placement()["stranded-0"]; p.Leader >= 0 || !slices.Equal(p.Replicas, []int32{103, 102}) {
 		s.Errorf("the stranded partition has leader %d and replicas %v, want it untouched", p.Leader, p.Replicas)
 	}

@@ -78,7 +78,7 @@ func (s *scene) wantTwoPhases(r replacement) {
 
 	demote := r.run("apply", r.dir, "--phase", "demote").wantStatus(0).wantChanged(true)
 	if s.node(103).Running() {
-		demote.wantText("is handed over before the lock is taken")
+		demote.wantText("is moved before the lock is taken")
 	}
 	s.wantDemoted(before)
 	r.status().wantStatus(5)

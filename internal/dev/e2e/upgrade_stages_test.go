@@ -85,7 +85,7 @@ func (u upgrader) refusesFalseStarts(archive string) {
 	u.wantIdle(3, "run", "--swap-command", "true", "--to", "4.1.1", "--clients-upgraded").wantText("no ZooKeeper mode", "migrate to KRaft")
 	u.wantIdle(3, "swap", "--archive", archive).wantText("is not pinned", "pin first")
 	u.wantIdle(3, "rollback").wantText("no record of an earlier release")
-	u.query("plan", "--to", "2.8.0").wantStatus(0).wantText("known upgrade bug", "take 2.8.1")
+	u.query("plan", "--to", "2.8.0").wantStatus(0).wantText("known upgrade bug", "upgrade to 2.8.1")
 }
 
 // swapsDespiteRevertedFiles plays a configuration manager that puts the unpinned files back in mid-roll.

@@ -183,7 +183,7 @@ func TestRolloutsThatAreRefusedChangeNothing(t *testing.T) {
 		r.want(cli.StatusUsage, r.roll("--set", "num.io.thread=12"), "the nearest known key is num.io.threads")
 		r.want(cli.StatusUsage, r.roll("--unset", "num.io.thread"), "the nearest known key is num.io.threads")
 		r.want(cli.StatusRefused, r.roll("--set", "node.id=7"), "the node's identity")
-		r.want(cli.StatusRefused, r.roll("--set", "log.retention.hours=1", "--set", "log.retention.ms=5"), "which beats log.retention.hours")
+		r.want(cli.StatusRefused, r.roll("--set", "log.retention.hours=1", "--set", "log.retention.ms=5"), "which overrides log.retention.hours")
 		r.want(cli.StatusOK, r.roll("--set", "num.partitions=3", "--role", "broker", "--dry-run"), "these controllers are not selected: 1,2,3")
 		r.want(cli.StatusOK, r.roll("--set", "audit.level=2", "--allow-unknown-key", "audit.level", "--dry-run"))
 		check(r.AlterBroker(t.Context(), 102, cluster.Changes{threadsKey: "9"}))

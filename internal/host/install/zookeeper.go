@@ -83,7 +83,7 @@ func (z ZooKeeperShell) runAndRead(ctx context.Context, commands ...string) (Zoo
 	migrationIsKnown := znodes.Offset != nil || strings.Contains(output, missingZnode+MigrationZnode+"\n")
 	switch {
 	case znodes.ClusterID != "" && znodes.ClusterID != z.ClusterID:
-		return ZooKeeperState{}, fault.New(fault.Refused, "ZooKeeper at %s holds cluster %s, and this is %s", z.Connect, znodes.ClusterID, z.ClusterID).
+		return ZooKeeperState{}, fault.New(fault.Refused, "ZooKeeper at %s holds cluster %s, but this cluster is %s", z.Connect, znodes.ClusterID, z.ClusterID).
 			WithHint("correct zookeeper.connect in the brokers' files")
 	case znodes.ClusterID == "" || !controllerIsKnown || !migrationIsKnown:
 		return ZooKeeperState{}, z.failure("read", output)

@@ -160,7 +160,7 @@ func (l *login) explain(err error) error {
 		return explained
 	}
 	if _, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
-		return fault.New(fault.Refused, "cannot talk SSH with %s: %w", l.route.alias, err)
+		return fault.New(fault.Refused, "the SSH handshake with %s failed: %w", l.route.alias, err)
 	}
 	if strings.Contains(strings.ToLower(err.Error()), "too many authentication") {
 		return l.refusal().WithDetails("too many keys were offered").

@@ -180,7 +180,7 @@ func (c *sshConfig) set(key string, args []string, in block) error {
 	}
 	if in.undecided != "" {
 		return fault.New(fault.Usage, "%s, and it decides the %s of %s", in.undecided, key, c.alias).
-			WithHint("put these settings under a Host line, or pass --ssh-config a file that has them so; `ssh -G %s` prints them", c.alias)
+			WithHint("put these settings under a Host line, or give --ssh-config a file that has them under a Host line; `ssh -G %s` prints them", c.alias)
 	}
 	c.values[key] = append(c.values[key], args...)
 	if len(c.values[key]) > textfile.MaxSSHValues {

@@ -92,7 +92,7 @@ func (c *conn) explain(err error) error {
 	case c.requested && c.sent == nil && refused:
 		if len(c.identities) == 0 {
 			return fault.New(fault.Denied, "%s requires a client certificate", c.address).
-				WithHint("name one with %s, or with %s and %s", keyKeyStore, keyCertificateFile, keyKeyFile)
+				WithHint("name a certificate with %s, or with %s and %s", keyKeyStore, keyCertificateFile, keyKeyFile)
 		}
 		return fault.New(fault.Denied, "%s does not accept client certificates issued by %s", c.address, c.identities[0].Leaf.Issuer).
 			WithHint("use a certificate from a CA in the broker's trust store, and include its chain")
@@ -101,7 +101,7 @@ func (c *conn) explain(err error) error {
 	case c.sent != nil && validityProblem(c.sent.Leaf) != "":
 		return fault.New(fault.Denied, "%s rejected the client certificate %s, which %s",
 			c.address, c.sent.Leaf.Subject, validityProblem(c.sent.Leaf)).
-			WithHint("renew it")
+			WithHint("renew the client certificate")
 	case c.sent != nil:
 		return fault.New(fault.Denied, "%s rejected the client certificate %s (%s)", c.address, c.sent.Leaf.Subject, alert).
 			WithHint("use a certificate from a CA in the broker's trust store, and include its chain")

@@ -107,7 +107,7 @@ func loadExtensions(c credentials) (map[string]string, error) {
 	}
 	for name, value := range extensions {
 		if !extensionName().MatchString(name) || name == "auth" || value == "" {
-			return nil, invalid("an %s extension is not valid", mechanismOAuth).WithHint(`each needs a value, and a name of letters other than "auth"`)
+			return nil, invalid("an %s extension is not valid", mechanismOAuth).WithHint(`each extension needs a value, and a name of letters other than "auth"`)
 		}
 	}
 	return extensions, nil

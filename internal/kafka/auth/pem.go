@@ -30,7 +30,7 @@ func pemBlocks(in input) ([]*pem.Block, error) {
 	}
 	if len(blocks) == 0 || len(blocks) != bytes.Count(in.data, []byte("-----BEGIN")) {
 		return nil, invalid("%s is not PEM, or is cut short", in.name).
-			WithHint("give all from -----BEGIN to -----END; in a properties file, end each line but the last with a backslash")
+			WithHint("give the whole text from -----BEGIN to -----END; in a properties file, end each line but the last with a backslash")
 	}
 	return blocks, nil
 }

@@ -30,7 +30,7 @@ func TestASingleBackslashBeforeUIsRefusedWithItsLine(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, files{"client.properties": "a=1\r\nssl.ca.location=C:\\users\\ca.pem"})
 	_, err := auth.ReadProperties(filepath.Join(dir, "client.properties"))
-	if !errors.Is(err, auth.ErrNotProperties) || !strings.Contains(err.Error(), "Line 2") {
+	if !errors.Is(err, auth.ErrNotProperties) || !strings.Contains(err.Error(), "line 2") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -41,7 +41,7 @@ func Expand(properties map[string]string, dir, key string) (string, error) {
 			// A name that is not a usual provider may be part of a password, so the text stays as it is.
 			if slices.Contains([]string{"file", "env", "dir", "directory"}, ref.provider) {
 				failure = invalid("%s refers to the provider %s, which %s does not list", key, ref.provider, keyProviders).
-					WithHint("list it there, and set %s.%s.class", keyProviders, ref.provider)
+					WithHint("list the provider there, and set %s.%s.class", keyProviders, ref.provider)
 			}
 			return text
 		}

@@ -87,7 +87,7 @@ func (v *values) checkRestrictions(restrictions []restriction) error {
 		}
 		if len(r.accepted) == 0 {
 			// The value is not shown, because it may be a key or a token.
-			return invalid("%s is not supported: %s", r.key, r.reason).WithHint("remove it if the connection can do without it")
+			return invalid("%s is not supported: %s", r.key, r.reason).WithHint("remove that setting if the connection does not need it")
 		}
 		return invalid("%s=%s is not supported: %s", r.key, printable(value), r.reason).WithHint("use %s", words.Or(r.accepted))
 	}

@@ -109,7 +109,7 @@ func parseCertificates(in input, encoded [][]byte) ([]*x509.Certificate, error) 
 	var failure error
 	for _, der := range encoded {
 		if cert, err := x509.ParseCertificate(der); err != nil {
-			failure = invalid("cannot use the certificate in %s: %w", in.name, err).WithHint("have it issued again")
+			failure = invalid("cannot use the certificate in %s: %w", in.name, err).WithHint("have the certificate issued again")
 		} else {
 			certs = append(certs, cert)
 		}

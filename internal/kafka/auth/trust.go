@@ -38,7 +38,7 @@ func loadRoots(v *values) (pool *x509.CertPool, source string, err error) {
 		return nil, "", err
 	}
 	if len(certs) == 0 {
-		return nil, "", invalid("%s holds no certificate", in.name).WithHint("give the certificate of the CA that signed the brokers'")
+		return nil, "", invalid("%s holds no certificate", in.name).WithHint("give the certificate of the CA that signed the brokers' certificates")
 	}
 	return poolOf(certs), in.name, nil
 }

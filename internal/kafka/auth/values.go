@@ -78,7 +78,7 @@ func (v *values) choice(key string, choices ...string) (string, error) {
 		return "", nil
 	}
 	if strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
-		return "", invalid("the value of %s is in quotes", key).WithHint("remove them: in a properties file they are part of the value")
+		return "", invalid("the value of %s is in quotes", key).WithHint("remove the quotes: in a properties file they are part of the value")
 	}
 	return "", invalid("%s=%s is not supported", key, printable(value)).WithHint("use %s", words.Or(choices))
 }
@@ -115,7 +115,7 @@ type input struct {
 // file reads the file that the setting key names.
 func (v *values) file(key, path string) (input, error) {
 	if strings.Contains(path, "-----BEGIN") {
-		return input{}, invalid("%s holds PEM text, where a file's name belongs", key).WithHint("save the text in a file, and name that")
+		return input{}, invalid("%s holds PEM text, where a file's name belongs", key).WithHint("save the text in a file, and name that file")
 	}
 	mayHoldNextLine := strings.Contains(path, "=")
 	path = resolvePath(v.dir, path)

@@ -17,7 +17,7 @@ func (t *TLS) verify(state tls.ConnectionState, host, peer string) error {
 	// Go offers every suite of TLS 1.3, whatever it is told.
 	if len(t.ciphers) > 0 && !slices.Contains(t.ciphers, state.CipherSuite) {
 		return fault.New(fault.Denied, "%s chose %s, which %s does not allow", peer, tls.CipherSuiteName(state.CipherSuite), keyCiphers).
-			WithHint("add it there, or set %s=TLSv1.2", keyVersions)
+			WithHint("add that cipher suite there, or set %s=TLSv1.2", keyVersions)
 	}
 	if !t.checkChain {
 		return nil
@@ -41,7 +41,7 @@ func (t *TLS) explainUntrusted(err error, sent []*x509.Certificate, peer string)
 		if !problem.Cert.Equal(sent[0]) {
 			whose = "the CA certificate " + problem.Cert.Subject.String() + " of " + peer
 		}
-		return fault.New(fault.Denied, "%s %s", whose, validityProblem(problem.Cert)).WithHint("renew it, or check this host's clock")
+		return fault.New(fault.Denied, "%s %s", whose, validityProblem(problem.Cert)).WithHint("renew that certificate, or check this host's clock")
 	}
 	return fault.New(fault.Denied, "the certificate of %s is not trusted", peer).
 		WithDetails("issued by: "+sent[len(sent)-1].Issuer.String(), "checked against: "+t.trustName, err.Error()).

@@ -58,7 +58,7 @@ func (c *catalogComparison) readBefore(ctx context.Context, id cluster.NodeID) e
 func (c *catalogComparison) compareLatest(ctx context.Context, events op.Sink) error {
 	before, wasRead := c.before[c.latest]
 	if !wasRead {
-		events.Emit(op.Warnf("the metadata was not compared across the copy, because an earlier run restarted the last broker"))
+		events.Emit(op.Warnf("the copy of the metadata was not compared with the original, because an earlier run restarted the last broker"))
 		return nil
 	}
 	after, err := c.client.Catalog(ctx, c.latest)
@@ -67,7 +67,7 @@ func (c *catalogComparison) compareLatest(ctx context.Context, events op.Sink) e
 	}
 	if lost := before.LostIn(after); len(lost) > 0 {
 		return lossError("the copy of the metadata", lost).
-			WithHint("unless somebody has just deleted or changed those, create them again")
+			WithHint("unless somebody has just deleted or changed those entries, create them again")
 	}
 	events.Emit(compared{Entries: len(before)})
 	return nil
@@ -95,9 +95,9 @@ func (c *catalogComparison) compare(ctx context.Context, id cluster.NodeID) erro
 		return lastErr
 	case c.from == onKRaft:
 		return lossError("in ZooKeeper mode, it", lost).
-			WithHint("look for failed writes to ZooKeeper in the active controller's log, and then set those again")
+			WithHint("look for failed writes to ZooKeeper in the active controller's log, and then set those entries again")
 	default:
-		return lossError("in KRaft mode, it", lost).WithHint("create those again while it is in ZooKeeper mode")
+		return lossError("in KRaft mode, it", lost).WithHint("create those entries again while the broker is in ZooKeeper mode")
 	}
 }
 
@@ -142,5 +142,5 @@ type compared struct {
 func (compared) Name() string { return "compared" }
 
 func (c compared) String() string {
-	return fmt.Sprintf("the copy has all %d partitions, settings, ACLs, SCRAM users and quotas", c.Entries)
+	return fmt.Sprintf("the copy of the metadata is complete: compared %s (partitions, settings, ACLs, SCRAM users and quotas)", words.Count(c.Entries, "entry"))
 }

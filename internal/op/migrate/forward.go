@@ -27,7 +27,7 @@ func (m *migrator) planForward(ctx context.Context, s *survey) ([]step, error) {
 	}
 	if len(s.controllers) == 0 {
 		return nil, fault.New(fault.Usage, "no migration has begun, so the new controllers have to be named").
-			WithHint("give --controller ID@HOST:PORT for each; their hosts need Kafka %s and its service", bridgeRelease)
+			WithHint("give --controller ID@HOST:PORT for each controller; their hosts need Kafka %s and its service", bridgeRelease)
 	}
 	if err := m.checkForward(ctx, s); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (m *migrator) planControllers(ctx context.Context, s *survey) ([]step, erro
 func (m *migrator) warnOfUndecidedKeys(s *survey, migration serverconfig.ControllerMigration) {
 	for _, c := range s.controllers {
 		if keys := migration.UndecidedKeys(c.Values()); len(keys) > 0 && len(m.result.Stages) == 0 {
-			m.session.Events.Emit(op.Warnf("%s differs from the brokers in %s, and the controllers now decide; change that with kafka-roll --role controller --set", c, words.And(keys)))
+			m.session.Events.Emit(op.Warnf("%s differs from the brokers in %s, and the controllers' values now apply; change them with kafka-roll --role controller --set", c, words.And(keys)))
 		}
 	}
 }

@@ -83,7 +83,7 @@ func (m *migrator) approve(ctx context.Context, s *survey, steps []step) error {
 // requireEdited is for files that another tool owns. It refuses a stage whose edits are not in the files yet.
 func requireEdited(next step) error {
 	refused := refuse("the stage %s needs edits, and --no-edit makes none", next.Stage).
-		WithHint("make them with the tool that owns the files, without a restart, and run this again")
+		WithHint("make those edits with the tool that owns the files, without a restart, and run this again")
 	for _, node := range next.Nodes {
 		for _, edit := range node.Edits {
 			refused = refused.WithDetailf("%s on %s: %s", node.File, node.Host, edit)

@@ -35,7 +35,7 @@ func checkReleases(ctx context.Context, c op.Client, s *cluster.Snapshot) error 
 		// A migration that was begun by hand on an earlier release can still be taken on, or back.
 		if !s.Migration.UnderWay() && (series != bridgeRelease || protocol != bridgeRelease) {
 			return refuse("%s runs Kafka %s with the protocol %s, and a migration needs both at %s", node, series, protocol, bridgeRelease).
-				WithCommand("see the way there with", fault.Command{"kafka-upgrade", "plan", "--to", release.LastWithZooKeeper.String()})
+				WithCommand("see the stages of that upgrade with", fault.Command{"kafka-upgrade", "plan", "--to", release.LastWithZooKeeper.String()})
 		}
 	}
 	return nil
@@ -73,7 +73,7 @@ func (s *survey) checkNotFinalizedEarly(zk install.ZooKeeperState) error {
 	if s.state() != install.Finalized || !zk.KRaftHasControl || !zk.Copied {
 		return nil
 	}
-	refused := refuse("a controller without %s=true has finalised the migration, and the brokers in ZooKeeper mode hear of no change", cluster.MigrationKey).
+	refused := refuse("a controller without %s=true has finalised the migration, and the brokers in ZooKeeper mode get no more metadata updates", cluster.MigrationKey).
 		WithHint("ZooKeeper is out of date, so there is no way back; make these edits, and restart those brokers by hand, one after another")
 	for _, b := range s.brokersAt(isDown, onZooKeeper, flagged) {
 		for _, edit := range s.editFor(b, onKRaft).nodePlan().Edits {
@@ -187,7 +187,7 @@ func (s *survey) checkBesideLogDirs(c *controller, values serverconfig.Values) e
 			isInside := func(dir string) bool { return strings.HasPrefix(dir+"/", logDir+"/") }
 			if b.Site.Target.Name == c.Site.Target.Name && slices.ContainsFunc(values.StorageDirs(), isInside) {
 				return refuse("%s would have its storage in %s, which is a log directory of %s", c, logDir, b).
-					WithHint("give --controller-log-dir a directory beside that one")
+					WithHint("give --controller-log-dir a directory beside that log directory")
 			}
 		}
 	}
@@ -209,10 +209,10 @@ func (s *survey) checkControllerReleases(ctx context.Context) error {
 // warnOfRisks says what the operator should know before the first change.
 func (m *migrator) warnOfRisks(s *survey) {
 	if count := len(s.controllers); count < 3 {
-		m.session.Events.Emit(op.Warnf("with %s, the cluster has no controller while one restarts; three are usual", words.Count(count, "controller")))
+		m.session.Events.Emit(op.Warnf("with %s, the cluster has no active controller while a controller restarts; three controllers are usual", words.Count(count, "controller")))
 	}
 	if slices.ContainsFunc(s.brokers, func(b *broker) bool { return len(b.LogDirs) > 1 }) {
-		m.session.Events.Emit(op.Warnf("until a broker with several log directories is on KRaft, the failure of one directory stops it"))
+		m.session.Events.Emit(op.Warnf("until a broker with several log directories is on KRaft, the failure of one log directory stops the broker"))
 	}
 	if s.runningBroker().file.Process != nil && s.runningBroker().file.Process.LoginFlag != "" {
 		m.session.Events.Emit(op.Warnf("the brokers' service gives Java a JAAS file; the controllers' service may need the same, to log in to ZooKeeper"))

@@ -48,7 +48,7 @@ func (b *broker) readRecord(ctx context.Context, clusterID string) (*record, err
 	// The parser's error is not shown, because it could quote a password.
 	if json.Unmarshal([]byte(text), &r) != nil || r.Version < 1 {
 		return nil, refuse("%s on %s is damaged", name, b.Where()).
-			WithHint("remove that file; a way back then takes the settings for ZooKeeper from the controllers")
+			WithHint("remove that file; --revert then takes the settings for ZooKeeper from the controllers")
 	}
 	if r.Version > recordVersion {
 		return nil, refuse("%s on %s has version %d, which a later release wrote", name, b.Where(), r.Version).WithHint("use that release")

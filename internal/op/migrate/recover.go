@@ -38,7 +38,7 @@ func (m *migrator) recoverUnfinished(ctx context.Context) error {
 		return session.Finish()
 	}
 
-	if err := session.Confirm(ctx, fmt.Sprintf("An earlier run left %s part-way. Start it if it is down?", open)); err != nil {
+	if err := session.Confirm(ctx, fmt.Sprintf("An earlier run did not finish the restart of node %s. Start the node if it is down?", open)); err != nil {
 		return err
 	}
 	// A controller whose file has lost the flag is started only if this run, too, is to finalise.
@@ -147,7 +147,7 @@ func (s *survey) needsControllers() bool {
 // approveStart does not take the lock, which a cluster with a node down may be unable to serve.
 func (m *migrator) approveStart(ctx context.Context, question string) error {
 	if m.session.DryRun() {
-		m.session.Events.Emit(op.Warnf("a real run would first start the nodes that are down, and only then plan the stages"))
+		m.session.Events.Emit(op.Warnf("without --dry-run, the nodes that are down are started first, and only then are the stages planned"))
 	}
 	return m.session.Approve(ctx, op.Proposal{Question: question, OwnLock: true})
 }

@@ -330,7 +330,7 @@ func (m *migrator) findControllers(s *survey) ([]recordedController, error) {
 	var named []recordedController
 	for _, ref := range m.Controllers {
 		if node, _ := s.snapshot.Node(ref.ID); node.Broker {
-			return nil, fault.New(fault.Usage, "%s has that id, and brokers and controllers share their ids", node).
+			return nil, fault.New(fault.Usage, "%s has that id, and a controller cannot have the id of a broker", node).
 				WithHint("a controller has to be a new node, with a new id; it may share a broker's host")
 		}
 		named = append(named, recordedController{ControllerRef: ref})
@@ -342,7 +342,7 @@ func (m *migrator) findControllers(s *survey) ([]recordedController, error) {
 	sameRef := func(a, b recordedController) bool { return a.ControllerRef == b.ControllerRef }
 	if len(named) > 0 && !slices.EqualFunc(named, found, sameRef) {
 		return nil, refuse("the migration has begun with other controllers, such as %s", found[0].ControllerRef).
-			WithHint("go on with those: %s; or go back first with: %s", cluster.MigrateCommand(), cluster.MigrateCommand("--revert"))
+			WithHint("go on with those controllers: %s; or go back first with: %s", cluster.MigrateCommand(), cluster.MigrateCommand("--revert"))
 	}
 	return found, nil
 }

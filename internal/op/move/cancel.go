@@ -78,7 +78,7 @@ func (m *Mover) cancelMoves(ctx context.Context, files ...*reassign.File) (map[c
 
 // restoreOrder is needed because Kafka forgets the order of a cancelled partition's replicas, and with it the preferred leader.
 func (m *Mover) restoreOrder(ctx context.Context, cancelled map[cluster.PartitionID]bool) error {
-	err := m.Poll(ctx, StepLimit, "the order to be restored", func(s *cluster.Snapshot) (await.Outcome, error) {
+	err := m.Poll(ctx, StepLimit, "the order of the replicas to be restored", func(s *cluster.Snapshot) (await.Outcome, error) {
 		// Where several files have a partition's present brokers, the last file decides.
 		reorders := replicaLists{}
 		for _, a := range m.Plan.allAssignments() {
@@ -182,9 +182,9 @@ func checkEnoughCopiesStay(s *cluster.Snapshot, ids []cluster.PartitionID, trust
 	}
 	switch {
 	case len(offline) > 0:
-		return refuse("cannot cancel: the only in-sync copies of %s are new ones", offline)
+		return refuse("cannot cancel: the only in-sync replicas of %s are those that the move adds", offline)
 	case len(underMinISR) > 0:
-		return refuse("cannot cancel: without the new copies, %s would fall under min ISR", underMinISR)
+		return refuse("cannot cancel: without the new replicas, %s would fall under min ISR", underMinISR)
 	}
 	return nil
 }

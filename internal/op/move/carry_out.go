@@ -68,7 +68,7 @@ func (m *Mover) CarryOut(ctx context.Context, f *reassign.File) error {
 	// A caller may carry out the same file again. The event is then repeated only if a partition has moved.
 	if !m.reportedMoved || m.moved > movedBefore {
 		m.reportedMoved = true
-		m.Events.Emit(Moved{Partitions: len(f.Assignments)})
+		m.Events.Emit(Moved{Partitions: len(f.Assignments), ByThisRun: m.moved})
 	}
 	return m.electPreferredLeaders(ctx, f)
 }
@@ -87,7 +87,7 @@ func (m *Mover) compare(s *cluster.Snapshot, f *reassign.File, skippedTopics map
 			delete(m.submitted, a.PartitionID)
 			if !skippedTopics[a.Topic] {
 				skippedTopics[a.Topic] = true
-				m.Events.Emit(op.Warnf("topic %s has been deleted or recreated, so what the plan had for it is skipped", a.Topic))
+				m.Events.Emit(op.Warnf("topic %s has been deleted or recreated, so the plan's moves of that topic are skipped", a.Topic))
 			}
 		case state == reassign.Done:
 			delete(m.submitted, a.PartitionID)

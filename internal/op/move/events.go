@@ -1,6 +1,10 @@
 package move
 
-import "kafkaops/internal/words"
+import (
+	"fmt"
+
+	"kafkaops/internal/words"
+)
 
 // Submitted says that a batch of moves was asked for.
 type Submitted struct {
@@ -17,11 +21,20 @@ func (s Submitted) String() string {
 // Moved says that every partition of a file is where the file wants it.
 type Moved struct {
 	Partitions int `json:"partitions"`
+	// ByThisRun is the count of the closing sentence. An earlier run, or phase one, may have placed the other partitions.
+	ByThisRun int `json:"-"`
 }
 
 // Name implements op.Event.
-func (Moved) Name() string     { return "moved" }
-func (m Moved) String() string { return words.Count(m.Partitions, "partition") + " in place" }
+func (Moved) Name() string { return "moved" }
+
+func (m Moved) String() string {
+	inPlace := words.Count(m.Partitions, "partition") + " in place"
+	if m.ByThisRun >= m.Partitions {
+		return inPlace
+	}
+	return fmt.Sprintf("%s: this run moved %d, and did not need to move the other %d", inPlace, m.ByThisRun, m.Partitions-m.ByThisRun)
+}
 
 // Cancelled says that moves in flight were cancelled.
 type Cancelled struct {

@@ -38,7 +38,7 @@ func (m *Mover) electPreferredLeaders(ctx context.Context, f *reassign.File) err
 		Limit:  elect.Limit,
 	}.Run(ctx, nil)
 	if errors.Is(err, await.ErrStalled) {
-		return fault.New(fault.Failed, "the first replica does not lead %s", words.Count(len(left), "partition")).
+		return fault.New(fault.Failed, "the preferred leader does not lead %s", words.Count(len(left), "partition")).
 			WithDetails(NamePartitions(left))
 	}
 	return err

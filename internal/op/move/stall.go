@@ -58,7 +58,7 @@ func (p *progress) warnOfLowRate() {
 
 func (p *progress) describeLowRate() string {
 	incoming := bytesText(int64(p.trend().incoming()))
-	return fmt.Sprintf("the move cannot end: %s/s is coming in, and the throttle is %s", incoming, p.mover.Rate)
+	return fmt.Sprintf("the move cannot end: producers write %s/s to its partitions, and the throttle is %s", incoming, p.mover.Rate)
 }
 
 // raiseRateHint proposes twice the rate at which data comes in.

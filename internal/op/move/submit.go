@@ -136,7 +136,7 @@ func checkKeptInSync(s *cluster.Snapshot, p *cluster.Partition, target cluster.N
 	dropsInSync := len(p.ISR.Without(target...)) > 0
 	outOfSync := target.Without(p.ISR...)
 	if onlyDrops && dropsInSync && len(outOfSync) > 0 {
-		return fault.New(fault.Unreachable, "%s keeps its replicas while the one on broker %s is out of sync", p.PartitionID, outOfSync[0]).
+		return fault.New(fault.Unreachable, "%s cannot drop a replica while its replica on broker %s is out of sync", p.PartitionID, outOfSync[0]).
 			WithHint("%s", reassign.StartHint(s, outOfSync))
 	}
 	return nil
@@ -181,7 +181,7 @@ func (m *Mover) send(ctx context.Context, receiver string, partitions int, reque
 		reasons = append(reasons, id.String()+": "+err.Error())
 	}
 	slices.Sort(reasons)
-	return fault.New(fault.Failed, "%s turned down %s", receiver, words.Count(len(rejected), "partition")).
+	return fault.New(fault.Failed, "%s rejected the move of %s", receiver, words.Count(len(rejected), "partition")).
 		WithDetails(firstFew(reasons)...)
 }
 

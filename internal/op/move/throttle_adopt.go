@@ -148,7 +148,7 @@ func (a adoption) warn(events op.Sink, taken time.Time) {
 		}
 	}
 	warn(a.restored, "the throttle rates go back to what they were at "+taken.Format(time.RFC3339))
-	warn(a.unknown, "it is not known whether there was a throttle rate before that run, so none is restored; if there was one, set it again")
+	warn(a.unknown, "it is not known whether there was a throttle rate before that run, so none is restored; if there was a rate, set it again")
 	warn(a.shared, "the throttle rate is kept, because somebody else's move may need it; remove it after that move")
-	warn(a.silent, "no answer, so that run's throttle rate may still be set; the audit of kafka-health shows it once the broker is back")
+	warn(a.silent, "no answer, so that run's throttle rate may still be set; kafka-health audit shows the rate once the broker is back")
 }

@@ -53,7 +53,7 @@ func (m *Mover) RemoveThrottles(ctx context.Context) (inFlight int, err error) {
 		return inFlight, err
 	}
 	if down := m.Throttles.brokers(); len(down) > 0 {
-		return 0, fault.New(fault.Failed, "%w while %s does not answer", ErrRatesLeft, down).WithHint("%s", reassign.StartHint(last, down))
+		return 0, fault.New(fault.Failed, "%w while broker %s does not answer", ErrRatesLeft, down).WithHint("%s", reassign.StartHint(last, down))
 	}
 	return 0, nil
 }

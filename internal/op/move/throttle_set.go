@@ -86,7 +86,7 @@ func (m *Mover) recordEarlierRates(ctx context.Context, rates brokerRates, id cl
 	}
 	own, err := m.readOwnRates(ctx, id, rates.keys)
 	if errors.Is(err, errRateWithheld) {
-		return fault.Of(err).WithHint("it could not be put back after the move; remove it with kafka-configs, or give --throttle off")
+		return fault.Of(err).WithHint("that rate could not be restored after the move; remove the rate with kafka-configs, or give --throttle off")
 	}
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ func (c *Controller) plan(ctx context.Context, planned *properties.File, formatF
 	if c.Process != nil && plan.EditsFile() {
 		return Plan{}, fault.New(fault.Refused, "it runs already on %s, and %s lacks settings that it needs", c.Where(), c.File).
 			WithDetails(plan.Edits()...).
-			WithHint("stop it there, and run this again")
+			WithHint("stop the controller there, and run this again")
 	}
 	values := serverconfig.Values(planned.Values())
 	for _, file := range append(values.FilesRead(), path.Dir(c.File), path.Dir(values.MetadataDir())) {
@@ -45,7 +45,7 @@ func (c *Controller) plan(ctx context.Context, planned *properties.File, formatF
 		}
 		if !info.Exists {
 			return Plan{}, fault.New(fault.Refused, "it needs %s, which does not exist on %s", file, c.Where()).
-				WithHint("create it there, or put another path into %s", c.File)
+				WithHint("create that file there, or put another path into %s", c.File)
 		}
 	}
 	isFormatted, err := c.isFormatted(ctx, values.MetadataDir())
@@ -161,7 +161,7 @@ func (p Provisioner) format(ctx context.Context, plan Plan) error {
 		output := values.WithoutPasswords(result.Stdout + "\n" + result.Stderr)
 		return fault.New(fault.Failed, "%s exited with %d on %s", path.Base(plan.format.Path), result.Status, plan.Where()).
 			WithDetails(host.LastLines(host.WithoutStackFrames(output), shownLines)...).
-			WithHint("correct what it names in %s, and run this again", plan.File)
+			WithHint("correct the setting that Kafka names in %s, and run this again", plan.File)
 	}
 	return nil
 }

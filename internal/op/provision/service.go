@@ -123,7 +123,7 @@ func (p Provisioner) Stop(ctx context.Context, c *Controller, limit time.Duratio
 		return err
 	}
 	stillRuns := fault.New(fault.Failed, "%s still runs on %s after %q", c, c.Where(), c.Site.Service.Stop).
-		WithHint("stop it there, so that its supervisor does not start it again, and run this again")
+		WithHint("stop the controller there through its supervisor, so that it stays down, and run this again")
 	if commandErr != nil {
 		return stillRuns.WithDetails(commandErr.Error())
 	}
@@ -139,7 +139,7 @@ func (p Provisioner) Clear(ctx context.Context, c *Controller) error {
 		return c.wrap(err)
 	}
 	if c.Process != nil {
-		return fault.New(fault.Failed, "%s runs again on %s", c, c.Where()).WithHint("stop it there, so that its supervisor does not start it again, and run this again")
+		return fault.New(fault.Failed, "%s runs again on %s", c, c.Where()).WithHint("stop the controller there through its supervisor, so that it stays down, and run this again")
 	}
 	if err := p.announce(c, Clearing); err != nil {
 		return err
@@ -170,7 +170,7 @@ func (c *Controller) lastLines(result host.Result) []string {
 }
 
 func (p Provisioner) withLogs(ctx context.Context, c *Controller, failure *fault.Error) error {
-	failure = failure.WithHint("mend what its log on %s shows, and run this again", c.Where())
+	failure = failure.WithHint("correct what its log on %s shows, and run this again", c.Where())
 	if c.Site.Service.Logs == "" {
 		return failure
 	}

@@ -108,7 +108,7 @@ func (c *voterChange) send(ctx context.Context, s *cluster.Snapshot, step voterS
 		}
 	}
 	if age := await.WallClock().Sub(s.Taken); age > approvalLifetime {
-		return fault.New(fault.Unreachable, "the snapshot was %s old before the request could be sent", age.Round(time.Second))
+		return fault.New(fault.Unreachable, "the last check of the quorum was already %s old, so the request was not sent", age.Round(time.Second))
 	}
 	if !isRepeat {
 		c.session.Events.Emit(event)

@@ -35,9 +35,9 @@ func (c Change) Name() string { return string(c.Phase) }
 
 func (c Change) String() string {
 	texts := map[Phase]string{
-		Adding:   "adding it to the voters, with directory " + c.DirectoryID,
-		Added:    "votes",
-		Removing: "removing it from the voters, with directory " + c.DirectoryID,
+		Adding:   "adding it to the voters, with directory id " + c.DirectoryID,
+		Added:    "added to the voters",
+		Removing: "removing it from the voters, with directory id " + c.DirectoryID,
 		Removed:  "removed from the voters",
 	}
 	return fmt.Sprintf("controller %s: %s", c.Node, texts[c.Phase])

@@ -62,7 +62,7 @@ func (o *operation) mendVoterHint(s *cluster.Snapshot, id cluster.NodeID) fault.
 	removal := Request{From: &cluster.NodeRef{ID: id}}
 	if s.LostItsVote(node) {
 		removal.To = &cluster.ControllerRef{ID: id}
-		return fault.Hintf("give %s its vote back: %s", node, o.command(removal))
+		return fault.Hintf("make %s a voter again: %s", node, o.command(removal))
 	}
 	return fault.Hintf("start %s: %s; if it is gone for good, remove it first: %s",
 		node, cluster.StartCommand(o.Hosts.RefOf(node)), o.command(removal))

@@ -162,7 +162,7 @@ func (o *operation) describeSteps(s *cluster.Snapshot, voterSteps []voterStep) [
 		case step.action == Add:
 			what = fmt.Sprintf("add controller %s at %s to the voters, once it keeps up with the leader", step.id, o.To.Address())
 		case o.replacesDisk():
-			what = fmt.Sprintf("remove the old directory of controller %s from the voters", step.id)
+			what = fmt.Sprintf("remove the old directory id of controller %s from the voters", step.id)
 		case step.id == s.Controller:
 			what += "; it is the leader, so the other voters elect a new leader"
 		}

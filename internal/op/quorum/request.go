@@ -64,7 +64,7 @@ func (r Request) checkRoles(s *cluster.Snapshot) error {
 		node, _ := s.Node(id)
 		if isController, _ := s.HasControllerRole(id); isBroker(s, node) && !isController {
 			return fault.New(fault.Usage, "%s is not a controller", node).
-				WithCommand("brokers and controllers share their ids; see which ids are taken with", brokersCommand)
+				WithCommand("a broker and a controller cannot have the same id; see which ids are taken with", brokersCommand)
 		}
 	}
 	return nil

@@ -43,7 +43,7 @@ func (o *operation) planSetUp(ctx context.Context, s *cluster.Snapshot) error {
 	}
 	// A controller that has fetched lately may just be catching up, which needs nothing from its host.
 	if _, hasFetched := gate.RecordsBehind(s, o.To.ID); hasFetched && !s.Voters().Has(o.To.ID) && ctx.Err() == nil {
-		o.session.Events.Emit(op.Warnf("controller %s is only waited for, since it cannot be checked on its host: %v", o.To.ID, err))
+		o.session.Events.Emit(op.Warnf("controller %s cannot be checked on its host, so this run does not set it up, and only waits for it: %v", o.To.ID, err))
 		return nil
 	}
 	return err

@@ -44,8 +44,8 @@ func TestAMoveWithOnlyNewCopiesInSyncIsNotCancelled(t *testing.T) {
 		w.fails(w.apply(), "stalled")
 		w.Crash(old)
 		pass(time.Minute)
-		w.fails(w.replacer().Mover.Cancel(w.t.Context()), "the only in-sync copies of 1 partition are new ones")
-		w.fails(w.replacer().Rollback(w.t.Context()), "are new ones")
+		w.fails(w.replacer().Mover.Cancel(w.t.Context()), "the only in-sync replicas of 1 partition are those that the move adds")
+		w.fails(w.replacer().Rollback(w.t.Context()), "are those that the move adds")
 	})
 }
 

@@ -44,7 +44,7 @@ func (r *Replacer) Demote(ctx context.Context) (undemotable []cluster.PartitionI
 		if err := r.Mover.Submit(ctx, left.reorders); err != nil {
 			return await.Stuck, err
 		}
-		r.events.Emit(op.Waiting{For: "leaders to leave " + old.String(), Detail: words.Count(len(left.toElect), "partition") + " to go"})
+		r.events.Emit(op.Waiting{For: "leaders to leave " + nameBrokers(old), Detail: words.Count(len(left.toElect), "partition") + " to go"})
 		outcome := fewestSteps.Judge(int64(steps))
 		return outcome, r.Mover.Elect(ctx, left.toElect)
 	})
@@ -52,7 +52,7 @@ func (r *Replacer) Demote(ctx context.Context) (undemotable []cluster.PartitionI
 	case errors.Is(err, await.ErrStalled) && len(left.toElect) == 0:
 		return nil, fault.New(fault.Failed, "the brokers do not show the new order of the replicas")
 	case errors.Is(err, await.ErrStalled):
-		return nil, fault.New(fault.Failed, "%s still leads %s", old, words.Count(len(left.toElect), "partition")).
+		return nil, fault.New(fault.Failed, "%s %s", brokersThat(old, "still leads", "still lead"), words.Count(len(left.toElect), "partition")).
 			WithDetails(move.NamePartitions(left.toElect))
 	case err != nil:
 		return nil, err

@@ -30,9 +30,9 @@ func (Demoted) Name() string { return "demoted" }
 
 func (d Demoted) String() string {
 	if d.Leading > 0 {
-		return fmt.Sprintf("phase one is done, but %s still leads %s", d.Brokers, words.Count(d.Leading, "partition"))
+		return fmt.Sprintf("phase one is done, but %s %s", brokersThat(d.Brokers, "still leads", "still lead"), words.Count(d.Leading, "partition"))
 	}
-	return fmt.Sprintf("phase one is done: %s leads none of the plan's partitions", d.Brokers)
+	return fmt.Sprintf("phase one is done: %s none of the plan's partitions", brokersThat(d.Brokers, "leads", "lead"))
 }
 
 // Retired says that a broker is stopped, and that the cluster has forgotten it.
@@ -45,4 +45,17 @@ func (Retired) Name() string { return "retired" }
 
 func (r Retired) String() string {
 	return fmt.Sprintf("broker %s is retired; keep it from starting at boot, and take it out of any config file", r.Broker)
+}
+
+// nameBrokers returns "broker 101" or "brokers 101,102".
+func nameBrokers(ids cluster.NodeIDs) string {
+	return words.Plural(len(ids), "broker") + " " + ids.String()
+}
+
+// brokersThat names the brokers before the form of a verb that fits their number.
+func brokersThat(ids cluster.NodeIDs, singular, plural string) string {
+	if len(ids) == 1 {
+		return nameBrokers(ids) + " " + singular
+	}
+	return nameBrokers(ids) + " " + plural
 }

@@ -40,7 +40,7 @@ type world struct {
 	files    map[string][]byte
 	rate     *move.Rate
 	warnings []string
-	inPlace  []int
+	inPlace  []string
 	maxMoves int
 	earlier  move.EarlierThrottles
 	// lost is the number of journal entries that stayed on a host which has died.
@@ -118,7 +118,7 @@ func (w *world) Emit(event op.Event) {
 	case op.Warning:
 		w.warnings = append(w.warnings, event.Message)
 	case move.Moved:
-		w.inPlace = append(w.inPlace, event.Partitions)
+		w.inPlace = append(w.inPlace, event.String())
 	}
 }
 

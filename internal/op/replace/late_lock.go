@@ -51,7 +51,7 @@ func (o *operation) takeLateLock(ctx context.Context, s *cluster.Snapshot) error
 		return err
 	}
 	id := lock.Partition(s)
-	o.session.Events.Emit(op.Warnf("broker %s is slow to serve the cluster's lock, so %s is handed over before the lock is taken",
+	o.session.Events.Emit(op.Warnf("broker %s is slow to serve the cluster's lock, so the leadership of %s is moved before the lock is taken",
 		s.Partition(id).Leader, id))
 	if err := o.replacer.HandOver(ctx, id); err != nil {
 		return err
@@ -74,7 +74,7 @@ func (r *Replacer) CanHandOver(s *cluster.Snapshot, id cluster.PartitionID) bool
 func (r *Replacer) HandOver(ctx context.Context, id cluster.PartitionID) error {
 	planned := r.Plan.Demote.Index()[id].Replicas
 	old := r.oldBrokers()
-	err := r.Mover.Poll(ctx, handOverLimit, "the lock to leave "+old.String(), func(s *cluster.Snapshot) (await.Outcome, error) {
+	err := r.Mover.Poll(ctx, handOverLimit, "the lock to leave "+nameBrokers(old), func(s *cluster.Snapshot) (await.Outcome, error) {
 		if !r.CanHandOver(s, id) {
 			return await.Reached, nil
 		}

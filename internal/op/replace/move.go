@@ -22,7 +22,7 @@ func (r *Replacer) Move(ctx context.Context) (*cluster.Snapshot, error) {
 		}
 		var last *cluster.Snapshot
 		var planGrew bool
-		err := r.Mover.Poll(ctx, move.StepLimit, "a last look", func(s *cluster.Snapshot) (await.Outcome, error) {
+		err := r.Mover.Poll(ctx, move.StepLimit, "a check for new partitions", func(s *cluster.Snapshot) (await.Outcome, error) {
 			grew, err := r.planNewPartitions(ctx, s)
 			if err != nil {
 				return await.Stuck, err
@@ -67,7 +67,7 @@ func (r *Replacer) planNewPartitions(ctx context.Context, s *cluster.Snapshot) (
 	if err != nil {
 		return false, err
 	}
-	emptied := request.From.String()
+	emptied := nameBrokers(request.From)
 	if request.EmptyDisk != nil {
 		emptied = request.EmptyDisk.String()
 	}

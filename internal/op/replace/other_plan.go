@@ -56,7 +56,7 @@ func (o *operation) closeOtherPlan(ctx context.Context, other *Replacer) error {
 	_, err := other.Mover.RemoveThrottles(ctx)
 	if errors.Is(err, move.ErrRatesLeft) {
 		// This is no reason to stop, since the broker that is down may be the one that the new plan replaces.
-		events.Emit(op.Warnf("%v; if it comes back, reset %s, %s and %s there with kafka-configs",
+		events.Emit(op.Warnf("%v; if that broker comes back, reset %s, %s and %s there with kafka-configs",
 			err, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.LogDirRateKey))
 	} else if err != nil {
 		return err

@@ -52,7 +52,7 @@ func WritePlan(ctx context.Context, c move.Cluster, events op.Sink, request Requ
 	folder := planfolder.Folder(dir)
 	if !folder.Holds(*plan) {
 		if folder.HasPlan() && !to.Overwrite {
-			return Overview{}, fault.New(fault.Usage, "%s holds another plan, and with it that plan's way back", dir).
+			return Overview{}, fault.New(fault.Usage, "%s holds another plan, and the rollback file of that plan", dir).
 				WithHint("name another --dir, or give --overwrite")
 		}
 		if err := folder.ForgetEarlierThrottles(); err != nil {
@@ -121,10 +121,10 @@ func warnOfRemarks(events op.Sink, remarks reassign.Remarks) {
 			events.Emit(op.Warnf(format, words.Count(len(ids), "partition"), move.NamePartitions(ids)))
 		}
 	}
-	warn(remarks.Leaderless, "%s cannot be moved, having no live in-sync copy; no unclean election will be made: %s")
-	warn(remarks.Undemotable, "%s cannot be demoted, as the old broker has the only in-sync copy: %s")
+	warn(remarks.Leaderless, "%s cannot be moved, because no in-sync replica is up; no unclean election will be made: %s")
+	warn(remarks.Undemotable, "%s cannot be demoted, because the old broker has the only in-sync replica: %s")
 	warn(remarks.Running, "the plan takes over the running move of %s; the rollback has their earlier replicas, but not their earlier order: %s")
-	warn(remarks.Diverted, "%s will go to another broker, as the new one already has a copy: %s")
+	warn(remarks.Diverted, "%s will go to another broker, because the new broker already has a replica: %s")
 }
 
 // LoadPlan reads a plan's folder. If only the moves can be read, its error says that they can still be cancelled.

@@ -177,7 +177,7 @@ func TestAnInSyncCopyIsNotDroppedForOneThatIsOutOfSync(t *testing.T) {
 		kept := w.savedPlan().Move.Assignments[0].Replicas[1]
 		w.Crash(kept)
 		pass(time.Minute)
-		w.fails(w.apply(), "keeps its replicas while the one on broker "+kept.String()+" is out of sync")
+		w.fails(w.apply(), "cannot drop a replica while its replica on broker "+kept.String()+" is out of sync")
 		if p := w.wholeSnapshot().Partition(ordersAt(0)); p.Moving() || len(p.Replicas) != 3 {
 			t.Errorf("got %+v", *p)
 		}
@@ -207,7 +207,7 @@ func TestAPartitionAddedInMidMoveIsNamedWithItsCure(t *testing.T) {
 				}
 				_, err := w.call(w.t.Context(), t.TempDir(), replace.Run, options)
 				w.must(err)
-				if !w.warned("orders-6; if they were added in mid-move, mend them with: kafka-replace-broker replicas 3 --topic orders") {
+				if !w.warned("orders-6; if they were added during a move, correct them with: kafka-replace-broker replicas 3 --topic orders") {
 					t.Errorf("the warnings are %q", w.warnings)
 				}
 			})

@@ -15,7 +15,7 @@ import (
 	"kafkaops/internal/words"
 )
 
-const withoutRetireHint = "leave out --retire to empty it all the same"
+const withoutRetireHint = "leave out --retire, to empty the broker without retiring it"
 
 // Stopper stops a broker for good, behind the gate.
 type Stopper interface {
@@ -71,17 +71,20 @@ func (c confirmedStopper) StopForGood(ctx context.Context, id cluster.NodeID) er
 			return c.Stopper.StopForGood(ctx, id)
 		}
 	}
-	return fault.New(fault.Refused, "broker %s has started since the plan was shown, so its stop has not been confirmed", id)
+	return fault.New(fault.Refused, "broker %s has started since the plan was shown, so its stop has not been confirmed", id).
+		WithHint("the next run shows the broker's stop command, and asks again")
 }
 
 // CheckRetirement finds, before any move, what would keep the old brokers from being retired.
 func (r *Replacer) CheckRetirement(ctx context.Context, s *cluster.Snapshot, stopper Stopper) error {
 	origin := r.Plan.Origin()
 	if len(origin.From) == 0 {
-		return fault.New(fault.Usage, "--retire needs a plan that names the brokers to take out")
+		return fault.New(fault.Usage, "--retire needs a plan that names the brokers to take out").
+			WithHint("leave out --retire, or make a plan with --from")
 	}
 	if len(origin.Topics) > 0 || origin.DemoteOnly || origin.SingleFile {
-		return fault.New(fault.Usage, "--retire needs a plan that moves every topic")
+		return fault.New(fault.Usage, "--retire needs a plan that moves every topic").
+			WithHint("leave out --retire, or give the folder of a plan that was made for every topic")
 	}
 	for _, id := range origin.From {
 		node, _ := s.Node(id)
@@ -164,13 +167,13 @@ func (r *Replacer) checkEmpty(s *cluster.Snapshot, broker cluster.NodeID) error 
 	if to := r.Plan.Origin().To; len(to) > 0 {
 		again = append(again, "--to", to.String())
 	}
-	return refused.WithCommand("move those too with", again)
+	return refused.WithCommand("move those partitions too with", again)
 }
 
 func (r *Replacer) unregister(ctx context.Context, s *cluster.Snapshot, id cluster.NodeID) error {
 	node, _ := s.Node(id)
 	if node.Listed || node.Voter {
-		return fault.New(fault.Failed, "cannot unregister %s: it is running, or a voter", node)
+		return fault.New(fault.Failed, "cannot unregister %s: it is running, or it is a voter", node)
 	}
 	if err := checkStopCanBeSeen(s, node); err != nil {
 		return err

@@ -43,8 +43,17 @@ func TestRetiringMovesWhatLandsWhileTheBrokerStops(t *testing.T) {
 		w.wantReplaced()
 		w.wantSent(sim.Stop, 103)
 		w.wantSent(sim.Unregister, 103)
-		if !slices.Equal(w.inPlace, []int{6, 7}) {
-			t.Errorf("%v partitions were said to be in place, want each number once", w.inPlace)
+		if !slices.Equal(w.inPlace, []string{"6 partitions in place", "7 partitions in place"}) {
+			t.Errorf("got %q, want each count once", w.inPlace)
+		}
+	})
+}
+
+func TestRetiringSaysOnceThatThePartitionsAreInPlace(t *testing.T) {
+	inWorld(t, orders, func(w *world) {
+		w.must(w.retire())
+		if want := []string{"6 partitions in place"}; !slices.Equal(w.inPlace, want) {
+			t.Errorf("got %q, want %q", w.inPlace, want)
 		}
 	})
 }

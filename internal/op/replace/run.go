@@ -129,7 +129,7 @@ func (o *operation) apply(ctx context.Context) (Result, error) {
 	question := "Go ahead?"
 	stopper := roll.NewStopper(roll.EnvOf(o.session, o.Hosts), o.StallLimit)
 	if o.Retire {
-		question = fmt.Sprintf("Go ahead, and then stop and unregister %s?", origin.From)
+		question = fmt.Sprintf("Go ahead, and then stop and unregister %s?", nameBrokers(origin.From))
 		overview.Retire, err = o.planRetirements(ctx, s, stopper)
 		if err != nil {
 			return Result{}, err
@@ -149,7 +149,8 @@ func (o Options) checkPhase(origin reassign.Origin) error {
 	case o.Phase != PhaseDemote:
 		return nil
 	case o.Retire:
-		return fault.New(fault.Usage, "--retire comes after the move, which --phase demote leaves out")
+		return fault.New(fault.Usage, "--retire comes after the move, which --phase demote leaves out").
+			WithHint("leave out --retire or --phase demote")
 	case !origin.Demotes():
 		return fault.New(fault.Usage, "--phase demote needs a whole plan that names the brokers to take out").
 			WithHint("give the plan's folder, or leave out --phase to apply one file as it is")
@@ -198,21 +199,21 @@ func (o *operation) runPhases(ctx context.Context, stopper Stopper) (fault.Hint,
 	if err := r.Retire(ctx, s, stopper); err != nil {
 		return fault.Hint{}, err
 	}
-	return fault.Hintf("Moved %s, and retired %s.", words.Count(r.Mover.Moved(), "partition"), r.oldBrokers()), nil
+	return fault.Hintf("Moved %s, and retired %s.", words.Count(r.Mover.Moved(), "partition"), nameBrokers(r.oldBrokers())), nil
 }
 
 // summarizeDemotion fails a run that only demotes, if an old broker has to go on leading.
 func (o *operation) summarizeDemotion(ctx context.Context, undemotable []cluster.PartitionID) (fault.Hint, error) {
 	old := o.replacer.oldBrokers()
 	if len(undemotable) == 0 {
-		return fault.Hintf("Demoted %s. To undo it: %s", old, command("rollback", o.began.Dir)), nil
+		return fault.Hintf("Demoted %s. To undo it: %s", nameBrokers(old), command("rollback", o.began.Dir)), nil
 	}
 	hint := reassign.HealthHint()
 	if s, err := o.replacer.Mover.Observe(ctx); err == nil {
 		hint = reassign.StartReplicasHint(s, undemotable)
 	}
 	count := words.Count(len(undemotable), "partition")
-	return fault.Hint{}, fault.New(fault.Failed, "%s cannot be demoted for %s: it has the only in-sync copy", old, count).
+	return fault.Hint{}, fault.New(fault.Failed, "%s cannot be demoted for %s: no other replica is in sync", nameBrokers(old), count).
 		WithDetails(move.NamePartitions(undemotable)).
 		WithHint("move those partitions, wait for a follower to catch up, or %s", hint)
 }

@@ -96,6 +96,27 @@ func (w *world) call(ctx context.Context, stateDir string, run entry, options re
 
 var replacement = replace.Request{Request: reassign.Request{From: ids{old}, To: ids{successor}}}
 
+func TestBothCountsAreExplainedIfAPartitionWasInPlaceBefore(t *testing.T) {
+	inWorld(t, orders, func(w *world) {
+		plan := w.savedPlan()
+		first := plan.Move.Assignments[0]
+		_, err := w.Reassign(w.t.Context(), map[cluster.PartitionID]ids{first.PartitionID: first.Replicas})
+		w.must(err)
+		pass(time.Minute)
+
+		result, err := w.call(w.t.Context(), t.TempDir(), replace.Run, replace.Options{Plan: &plan})
+		w.must(err)
+		got := append(w.inPlace, result.Summary.String())
+		want := []string{
+			"6 partitions in place: this run moved 5, and did not need to move the other 1",
+			"Moved 5 partitions; broker 103 holds nothing now.",
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
 func TestRunContinuesInTheSameFolderAfterAnInterrupt(t *testing.T) {
 	inWorld(t, orders, func(w *world) {
 		stateDir := t.TempDir()

@@ -78,7 +78,7 @@ func (o *operation) setThrottle(ctx context.Context) (Result, error) {
 	err = mover.AwaitRate(ctx)
 	if errors.Is(err, move.ErrRateNotTaken) {
 		err = fault.Of(err).WithCommand(
-			"run this on the host, and with the folder, where the plan is running; if it runs nowhere, go on here with",
+			"run this command on the host that is applying the plan, with the plan's folder there; if no host is applying the plan, go on here with",
 			command(subcommandToContinue(*o.Plan, s), o.began.Dir, "--throttle", o.Rate.Exact()))
 	}
 	return Result{Changed: inFlight > 0 && err == nil, InFlight: inFlight}, err

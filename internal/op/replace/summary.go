@@ -57,14 +57,14 @@ func (r *Replacer) summarizeMove(s *cluster.Snapshot) (fault.Hint, error) {
 	leaderless := s.PartitionIDs(func(p *cluster.Partition) bool { return request.Covers(s, p) && reassign.Leaderless(s, p) })
 	if len(leaderless) > 0 {
 		count := words.Count(len(leaderless), "partition")
-		return fault.Hint{}, fault.New(fault.Failed, "%s cannot be moved, having no live in-sync copy", count).
+		return fault.Hint{}, fault.New(fault.Failed, "%s cannot be moved, because no in-sync replica is up", count).
 			WithDetails(move.NamePartitions(leaderless), "an unclean election would lose records, so none is made").
 			WithHint("%s", reassign.StartReplicasHint(s, leaderless))
 	}
 	if held := PartitionsOn(s, origin.From); len(held) > 0 {
-		return fault.Hintf("Moved %s; %s still holds %s outside the plan.", moved, origin.From, words.Count(len(held), "partition")), nil
+		return fault.Hintf("Moved %s; %s %s outside the plan.", moved, brokersThat(origin.From, "still holds", "still hold"), words.Count(len(held), "partition")), nil
 	}
-	return fault.Hintf("Moved %s; %s holds nothing now.", moved, origin.From), nil
+	return fault.Hintf("Moved %s; %s nothing now.", moved, brokersThat(origin.From, "holds", "hold")), nil
 }
 
 // summarizeEmptyDisk says how to keep the directory empty. Kafka gives a new replica to the directory that has the fewest.
@@ -76,7 +76,7 @@ func (r *Replacer) summarizeEmptyDisk(ctx context.Context, s *cluster.Snapshot) 
 		return fault.Hintf("Moved %s; %s still holds %s outside the plan.", moved, dir, words.Count(len(held), "partition"))
 	}
 	const key, metadataKey = "log.dirs", "metadata.log.dir"
-	done := fault.Hintf("Moved %s; %s holds no replica now. Unless it is cordoned, Kafka will put new replicas there first.", moved, dir)
+	done := fault.Hintf("Moved %s; %s holds no replica now. Unless that log directory is cordoned, Kafka will put new replicas there first.", moved, dir)
 	settings, err := r.cluster.BrokerSettings(ctx, dir.Broker, key, metadataKey)
 	configured := strings.Split(settings[key].Value, ",")
 	at := slices.IndexFunc(configured, func(other string) bool { return path.Clean(strings.TrimSpace(other)) == dir.Path })
@@ -90,7 +90,7 @@ func (r *Replacer) summarizeEmptyDisk(ctx context.Context, s *cluster.Snapshot) 
 	}
 	others := slices.Delete(configured, at, at+1)
 	remove := fault.Command{"kafka-roll", "--broker-ids", dir.Broker.String(), "--set", key + "=" + strings.Join(others, ",")}
-	return fault.Hintf("%s To remove it: %s", done, remove)
+	return fault.Hintf("%s To remove it from log.dirs: %s", done, remove)
 }
 
 // warnOfStrayCounts names the partitions that were added in mid-move, with the command that mends them.
@@ -102,7 +102,7 @@ func (r *Replacer) warnOfStrayCounts(s *cluster.Snapshot) {
 	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
 		count := reassign.ReplicasOfTopic(s, topic)
 		mend := command("replicas", strconv.Itoa(count), "--topic", regexp.QuoteMeta(topic))
-		r.events.Emit(op.Warnf("partition 0 of %s has %s, and these partitions have another number: %s; if they were added in mid-move, mend them with: %s",
+		r.events.Emit(op.Warnf("partition 0 of %s has %s, and these partitions have another number of replicas: %s; if they were added during a move, correct them with: %s",
 			topic, words.Count(count, "replica"), move.NamePartitions(byTopic[topic]), mend))
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"kafkaops/internal/op/configure"
 	"kafkaops/internal/release"
+	"kafkaops/internal/words"
 )
 
 // planBumpProtocol plans to let the cluster use all that its binaries can do. That cannot be undone.
@@ -79,7 +80,7 @@ func (u *upgrader) planRaise(ctx context.Context, s *Survey, behind []*Node, key
 	if err := u.planEdits(ctx, p, behind); err != nil {
 		return nil, err
 	}
-	p.addAction("restart %s with %s=%s", idsOf(behind), key, to)
+	p.addAction("restart %s %s with %s=%s", words.Plural(len(behind), "broker"), idsOf(behind), key, to)
 	return p, nil
 }
 

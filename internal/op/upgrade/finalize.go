@@ -31,8 +31,7 @@ func (u *upgrader) planFinalize(ctx context.Context, s *Survey) (*stagePlan, err
 	}
 	policy := u.options.Policy
 	if risks := gate.Check(s.Snapshot, policy, gate.Baseline{}); len(risks) > 0 && !policy.AllowDegraded {
-		return nil, risks.Explain(fault.Refused, "swapped, not finalised: the cluster is not healthy").
-			WithCommand("see what is wrong with", fault.Command{"kafka-health"})
+		return nil, refuseRisks(risks, "swapped, not finalised: the cluster is not healthy")
 	}
 	const validateOnly = true
 	if err := u.Cluster.RaiseFeatures(ctx, levels, validateOnly); err != nil {
@@ -68,9 +67,9 @@ func (u *upgrader) finalize(ctx context.Context, s *Survey, levels release.Level
 	u.session.MarkChanged()
 	const validateOnly = false
 	if err := u.Cluster.RaiseFeatures(ctx, levels, validateOnly); err != nil {
-		return fault.Of(err).WithCommand("see whether it took effect with", upgradeCommand("status"))
+		return fault.Of(err).WithCommand("see whether the features were finalised with", upgradeCommand("status"))
 	}
-	err = u.waitForBrokers(ctx, s, "the new levels", func(node *Node) bool {
+	err = u.waitForBrokers(ctx, s, "the new feature levels", func(node *Node) bool {
 		_, finalized, _ := u.Cluster.Features(ctx, node.Node.Node)
 		return finalized.Reaches(levels)
 	})
@@ -96,7 +95,7 @@ func (u *upgrader) waitForBrokers(ctx context.Context, s *Survey, change string,
 		return await.Stuck, nil
 	})
 	if errors.Is(err, await.ErrStalled) {
-		return fault.New(fault.Failed, "%s does not show %s", lagging, change)
+		return fault.New(fault.Failed, "broker %s does not show %s after %s", lagging, change, propagationLimit)
 	}
 	return err
 }
@@ -150,7 +149,7 @@ func (u *upgrader) checkControllerVersions(ctx context.Context, s *Survey) error
 		if !node.Series.IsZero() {
 			return nil
 		}
-		return refuse("its release cannot be told, and at this metadata.version Kafka does not check it").
+		return refuse("its release is not known, and at this metadata.version Kafka does not check the controllers' releases").
 			WithCommand("let the login or sudo read /proc/PID/fd on its host; see what the host shows with", upgradeCommand("status", "--ssh"))
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
+	"kafkaops/internal/gate"
 )
 
 var (
@@ -19,12 +20,21 @@ func refuse(format string, args ...any) *fault.Error {
 	return fault.New(fault.Refused, format, args...)
 }
 
+// refuseRisks keeps the risks' own hint, which says more than the advice to run kafka-health.
+func refuseRisks(risks gate.Risks, what string) error {
+	refusal := risks.Explain(fault.Refused, what)
+	if refusal.Hint != "" {
+		return refusal
+	}
+	return refusal.WithCommand("see what is wrong with", fault.Command{"kafka-health"})
+}
+
 func (u *upgrader) requireClientsUpgraded(step, harm string) error {
 	if u.options.ClientsUpgraded {
 		return nil
 	}
 	return refuse("%s %s, so %w", step, harm, ErrNeedsClients).
-		WithCommand("the cluster cannot tell which clients are old, so upgrade them, and then run", cluster.TypedUpgradeCommand("--clients-upgraded"))
+		WithCommand("the cluster cannot tell which clients are old, so upgrade every client, and then run", cluster.TypedUpgradeCommand("--clients-upgraded"))
 }
 
 func wrongHost(node *Node, format string, args ...any) error {

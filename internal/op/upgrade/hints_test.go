@@ -43,7 +43,7 @@ func TestStatusAndPlanGiveTheCommandThatStartsANode(t *testing.T) {
 	zooKeeper(t, func(r *rig) {
 		r.Crash(102)
 		const command = "start it with: kafka-roll --start 102@host-102 --ssh-user ops --bootstrap-server 127.0.0.1:1"
-		r.wantPrinted(cli.StatusOK, "broker 102 is not up, so the stage is that of the others; "+command, "status", "--ssh-user", "ops")
+		r.wantPrinted(cli.StatusOK, "broker 102 is not up, so the stage is worked out from the other nodes; "+command, "status", "--ssh-user", "ops")
 		r.wantPrinted(cli.StatusRefused, "  hint: unless it is gone for good, "+command, "plan", "--to", "2.8.2", "--ssh-user", "ops")
 	})
 }

@@ -1,6 +1,7 @@
 package upgrade_test
 
 import (
+	"strings"
 	"testing"
 
 	"kafkaops/internal/dev/sim"
@@ -54,6 +55,17 @@ func TestFinalisingKeepsTheBrokersMinISR(t *testing.T) {
 		r.wantPosition(upgrade.Ready)
 		r.bump().skips()
 		r.bumpFormat().skips()
+	})
+}
+
+func TestRefusalToFinaliseKeepsTheHintOfTheRisk(t *testing.T) {
+	swapped(t, func(r *rig) {
+		r.AddPartition("single", 2, 101)
+		refused := r.bump()
+		refused.refuses("fewer replicas than min ISR")
+		if hint := fault.Of(refused.err).Hint; !strings.Contains(hint, "--accept-downtime single") {
+			r.Errorf("the hint is %q", hint)
+		}
 	})
 }
 

@@ -29,7 +29,7 @@ func (u *upgrader) planMinISR(ctx context.Context, p *stagePlan, levels release.
 	if err := u.Cluster.MayAlter(ctx, nil); err != nil {
 		return "", p.survey.explainNotFinalized(err)
 	}
-	p.addAction("set %s=%s for the whole cluster, or the controller would set its own", cluster.MinISRKey, minISR)
+	p.addAction("set %s=%s for the whole cluster, or the controller would set its own value", cluster.MinISRKey, minISR)
 	return minISR, nil
 }
 
@@ -65,7 +65,7 @@ func (u *upgrader) minISRToKeep(ctx context.Context, s *Survey) (string, error) 
 
 func refuseMixedMinISR(values []string, brokersByValue map[string]cluster.NodeIDs) error {
 	commonest := slices.MaxFunc(values, func(a, b string) int { return len(brokersByValue[a]) - len(brokersByValue[b]) })
-	refusal := refuse("swapped, not finalised: the brokers differ in %s, and finalising makes it one value", cluster.MinISRKey).
+	refusal := refuse("swapped, not finalised: the brokers differ in %s, and finalising sets one value for the whole cluster", cluster.MinISRKey).
 		WithCommand("to keep the value that most brokers have, run", setMinISRCommand(commonest))
 	for _, value := range values {
 		refusal = refusal.WithDetailf("%s on %s", value, brokersByValue[value])
@@ -115,7 +115,7 @@ func (u *upgrader) verifyMinISRKept(ctx context.Context, before *cluster.Snapsho
 	}
 	return fault.New(fault.Failed, "finalised, but min ISR has changed for %s", words.Count(len(changed), "topic")).
 		WithDetails(words.Some(changed, 10)).
-		WithCommand("restore it with", setMinISRCommand(strconv.Itoa(earlierValue)))
+		WithCommand("restore the earlier min ISR with", setMinISRCommand(strconv.Itoa(earlierValue)))
 }
 
 func setMinISRCommand(value string) fault.Command {

@@ -21,7 +21,7 @@ func (u *upgrader) planPin(ctx context.Context) (*stagePlan, error) {
 		return nil, err
 	}
 	if !s.usesZooKeeper() {
-		return nothingToDo("nothing to pin: a KRaft cluster keeps its levels until they are finalised"), nil
+		return nothingToDo("nothing to pin: a KRaft cluster keeps its feature levels until they are finalised"), nil
 	}
 	p := newStagePlan(Pin, s)
 	p.doneMessage = fmt.Sprintf("every broker's file pins the protocol at %s", s.protocols().oldest)
@@ -129,9 +129,9 @@ func adjustPins(node *Node, pins, inFile configure.Settings, scope pinScope) err
 				WithCommand("set it to "+running.Text+" in the file, and then run", cluster.TypedUpgradeCommand())
 		}
 		if running.Before(series) {
-			const format = "%s has %s=%s, and the broker runs with %s: its next restart would raise it for good"
+			const format = "%s has %s=%s, and the broker runs with %s: the next restart would raise that version for good"
 			return refuse(format, node.Properties, key, value, running.Text).
-				WithHint("set it back to %s in the file; if you do want it raised, go on with %s", running.Text, stageThatRaises[key])
+				WithHint("set it back to %s in the file; if you do want the version raised, go on with the stage %s", running.Text, stageThatRaises[key])
 		}
 		pins[key] = value
 	}

@@ -75,11 +75,11 @@ func (s *Survey) Steps(target release.Version) []Step {
 func (s *Survey) pinStep(target release.Version) Step {
 	switch {
 	case !s.usesZooKeeper():
-		return needlessStep(Pin, "KRaft keeps its levels until they are finalised")
+		return needlessStep(Pin, "KRaft keeps its feature levels until they are finalised")
 	case !s.changesSeries(target):
-		return needlessStep(Pin, "no broker changes its series")
+		return needlessStep(Pin, "no broker changes its major or minor version")
 	default:
-		return neededStep(Pin, "pin the protocol at %s, and restart one broker to prove it", s.protocols().oldest)
+		return neededStep(Pin, "pin the protocol at %s, and restart one broker to check the pin", s.protocols().oldest)
 	}
 }
 

@@ -25,7 +25,7 @@ func (sv Surveyor) preflight(ctx context.Context, s *Survey, target Target, clie
 	findings := findingsOf(release.CheckPath(s.clusterState(), target.Version))
 	findings = append(findings, s.checkAbsentNodes()...)
 	if s.cutsOffOldClients(target.Version) && !clientsUpgraded {
-		hint := fault.Hintf("upgrade them first, and give --clients-upgraded")
+		hint := fault.Hintf("upgrade the clients first, and give --clients-upgraded")
 		findings = append(findings, Finding{Check: oldClientsCheck, Message: "the swap " + harmOfKafka4, Hint: hint})
 	}
 	toSwap := s.filter(func(n *Node) bool { return n.Up() && n.needsSwap(target.Version) })
@@ -213,8 +213,8 @@ func (sv Surveyor) checkLink(ctx context.Context, s *Survey, node *Node, setting
 	needed = append(needed, strings.Split(settings["log.dirs"], ",")...)
 	for _, name := range needed {
 		if isInside(strings.TrimSpace(name), node.Link) {
-			hint := fault.Hintf("move it out of the release first")
-			return blocking(installLinkCheck, hint, "%s lies behind the install link, and would be left behind by the swap", name), nil
+			hint := fault.Hintf("move that path out of the release's folder first")
+			return blocking(installLinkCheck, hint, "%s lies behind the install link, so the swap would leave it in the old release", name), nil
 		}
 	}
 	return nil, nil
@@ -241,5 +241,5 @@ func (sv Surveyor) checkRoomForRelease(ctx context.Context, node *Node, a *archi
 		return nil, err
 	}
 	const format = "%s has %s free, and the release takes %s"
-	return blocking(diskSpaceCheck, fault.Hintf("free some space"), format, dir, humanize.Bytes(uint64(free)), humanize.Bytes(uint64(a.Bytes))), nil
+	return blocking(diskSpaceCheck, fault.Hintf("free some space on that volume"), format, dir, humanize.Bytes(uint64(free)), humanize.Bytes(uint64(a.Bytes))), nil
 }

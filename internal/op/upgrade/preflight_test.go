@@ -86,7 +86,7 @@ func TestASwapCommandIsSaidToSkipTheParse(t *testing.T) {
 	kraft(t, func(r *rig) {
 		r.dryRun = true
 		r.swapBy("true", "3.9.2").isOnlyProposed()
-		r.wantSaid("3.9.2 cannot parse the nodes' files before the first stop")
+		r.wantSaid("the nodes' properties files cannot be checked against 3.9.2 before the first stop")
 	})
 }
 
@@ -98,7 +98,7 @@ func TestAJWKSEndpointNeedsItsFlagAndAReleaseThatChecksSignatures(t *testing.T) 
 		m.add("sasl.oauthbearer.jwks.endpoint.url=https://idp.example/keys?a=b")
 		r.swap("4.1.2").refuses("broker 102: Kafka 4 does not start unless -D" + release.AllowedURLsProperty)
 		m.javaFlag = "-D" + release.AllowedURLsProperty + "=https://idp.example/token,https://idp.example/keys?a=b"
-		r.swap("4.1.1").refuses("take 4.1.2")
+		r.swap("4.1.1").refuses("upgrade to 4.1.2")
 		r.swap("4.1.2").isOnlyProposed()
 		r.wantSaid("over an hour ahead")
 	})

@@ -64,10 +64,10 @@ func (u *upgrader) recoverUnfinished(ctx context.Context) error {
 		return err
 	}
 	u.options.Display.ShowRecovery(plan)
-	err = session.Confirm(ctx, fmt.Sprintf("An earlier run left %s part-way. Start it if it is down?", plan.Nodes))
+	err = session.Confirm(ctx, fmt.Sprintf("An earlier run did not finish the restart of node %s. Start the node if it is down?", plan.Nodes))
 	if errors.Is(err, op.ErrDryRun) {
 		// The dry run goes on, to show the stage that was asked for.
-		session.Events.Emit(op.Warnf("an earlier run left %s part-way; a real run would first see that it is up", plan.Nodes))
+		session.Events.Emit(op.Warnf("an earlier run did not finish the restart of node %s; without --dry-run, the node is started first if it is down", plan.Nodes))
 		return nil
 	}
 	if err != nil {

@@ -81,7 +81,7 @@ func TestRecoveryThatIsNotConfirmedStartsNothingAndKeepsTheJournal(t *testing.T)
 		r.pin().refuses("declined")
 		r.dryRun = true
 		r.pin().refuses("broker 102 is not up")
-		r.wantSaid("a real run would first see that it is up")
+		r.wantSaid("the node is started first if it is down")
 		if len(r.Actions()) > 0 || !r.hasJournal() {
 			r.Errorf("the journal is gone, or it did %v", r.Actions())
 		}

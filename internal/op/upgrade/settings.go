@@ -117,7 +117,7 @@ func (u *upgrader) planEdits(ctx context.Context, p *stagePlan, nodes []*Node) e
 	}
 	if u.options.NoEdit && len(edits) > 0 {
 		return refuse("--no-edit changes no file, and these lines are not there yet").WithDetails(edits...).
-			WithCommand("set them, and then run", cluster.TypedUpgradeCommand())
+			WithCommand("add those lines, and then run", cluster.TypedUpgradeCommand())
 	}
 	p.actions = append(p.actions, edits...)
 	return nil

@@ -8,7 +8,6 @@ import (
 
 	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
-	"kafkaops/internal/fault"
 	"kafkaops/internal/gate"
 	"kafkaops/internal/host"
 	"kafkaops/internal/op/roll"
@@ -61,11 +60,7 @@ func (sv Surveyor) Survey(ctx context.Context, access HostAccess) (*Survey, erro
 		return nil, err
 	}
 	if risks := gate.Unreliable(snapshot); len(risks) > 0 {
-		refused := risks.Explain(fault.Refused, "cannot see the cluster")
-		if refused.Hint != "" {
-			return nil, refused // The hint names the ACL that is missing.
-		}
-		return nil, refused.WithCommand("see what is wrong with", fault.Command{"kafka-health"})
+		return nil, refuseRisks(risks, "cannot see the cluster")
 	}
 	s := &Survey{Snapshot: snapshot, Migration: sv.findMigration(ctx, snapshot, access)}
 	for _, node := range snapshot.Nodes {

@@ -50,7 +50,7 @@ func (u *upgrader) planSwap(ctx context.Context) (*stagePlan, error) {
 
 func (u *upgrader) planSwapByCommand(ctx context.Context, p *stagePlan) error {
 	p.addAction("run on each node's host while it is down: %s", p.Command)
-	u.warnOnce(op.Warnf("with --swap-command, %s cannot parse the nodes' files before the first stop", p.Version))
+	u.warnOnce(op.Warnf("with --swap-command, the nodes' properties files cannot be checked against %s before the first stop", p.Version))
 	return await.EachNamed(p.restarts, hostsAtOnce, func(node *Node) error {
 		return u.Hosts.Check(ctx, node.Site.Target, node.Site.Fill(p.Command))
 	})

@@ -84,12 +84,12 @@ func TestPinKeepsALowerValueAndRefusesAHigherOne(t *testing.T) {
 			r.Errorf("the file is %q", got)
 		}
 		r.machines[103].write(pinned)
-		r.pin().refuses("go on with bump-protocol")
+		r.pin().refuses("go on with the stage bump-protocol")
 
 		r.startWith("inter.broker.protocol.version=2.5\nlog.message.format.version=0.10.2\n")
 		r.machines[103].write(pinned)
-		r.pin().refuses("go on with bump-format")
-		r.swap("2.8.2").refuses("go on with bump-format")
+		r.pin().refuses("go on with the stage bump-format")
+		r.swap("2.8.2").refuses("go on with the stage bump-format")
 	})
 }
 
@@ -99,7 +99,7 @@ func TestFixPackKeepsWhatAPinHoldsBack(t *testing.T) {
 		r.machines[101].write("")
 		r.swap("2.8.2").refuses("inter.broker.protocol.version=2.5 is not pinned")
 		r.machines[101].write("inter.broker.protocol.version=2.8")
-		r.swap("2.8.2").refuses("would raise it for good")
+		r.swap("2.8.2").refuses("would raise that version for good")
 		r.machines[101].write(pinned)
 		r.swap("2.8.2").restarts(102, 103, 101)
 		r.machines[101].write("inter.broker.protocol.version=2.5")

@@ -64,7 +64,7 @@ func (v Values) require(key, value string, same func(a, b string) bool) error {
 		return nil
 	}
 	return fault.New(fault.Refused, "its file has %s=%s, and the migration needs %s", key, v[key], value).
-		WithHint("correct that file, or empty it, so that it is written anew")
+		WithHint("correct that file, or empty it, so that it is written again")
 }
 
 func sameItems(a, b string) bool {
@@ -104,7 +104,7 @@ func (m ControllerMigration) addDecidingKeys(v Values) error {
 	wanted := decidingValues(m.anyBroker())
 	for _, id := range ids[1:] {
 		if keys := m.Report.Differences(wanted, decidingValues(m.Brokers[id])); len(keys) > 0 {
-			return fault.New(fault.Refused, "brokers %s and %s differ in %s, so it is not known which value the controllers are to decide by", ids[0], id, keys[0]).
+			return fault.New(fault.Refused, "brokers %s and %s differ in %s, so it is not known which value the controllers should get", ids[0], id, keys[0]).
 				WithHint("give every broker the same value with kafka-roll --set %s=VALUE", keys[0])
 		}
 	}
@@ -112,7 +112,7 @@ func (m ControllerMigration) addDecidingKeys(v Values) error {
 		v.setIfMissing(key, value)
 	}
 	if keys := m.Report.Differences(wanted, decidingValues(v)); len(keys) > 0 {
-		return fault.New(fault.Refused, "its file has another %s than the brokers, and the controllers decide by their own", keys[0]).
+		return fault.New(fault.Refused, "its file has another %s than the brokers, and after the migration the controllers' value applies", keys[0]).
 			WithHint("take that key out of the controller's file, so that it gets the brokers' value")
 	}
 	return nil
@@ -164,7 +164,7 @@ func (m ControllerMigration) addSharedKeys(v Values) error {
 			continue
 		}
 		if slices.ContainsFunc(m.brokerIDs(), func(id cluster.NodeID) bool { return m.Brokers[id][key] != broker[key] }) {
-			return fault.New(fault.Refused, "each broker has its own %s, so the controller needs its own too", key).
+			return fault.New(fault.Refused, "each broker has its own %s, so the controller needs its own value too", key).
 				WithHint("put that key into the controller's file; the other keys are added to it")
 		}
 		v[key] = broker[key]

@@ -94,7 +94,7 @@ func (r Restart) ListenersOwnKeys(key string, except []string) []string {
 func (r Restart) CheckNotHidden(key, bootstrap string) error {
 	for _, name := range append(strongerKeys(key), key) {
 		if name != key && r.Next.has(name) && r.Next.has(key) {
-			return fault.New(fault.Refused, "its file has %s, which beats %s", name, key).
+			return fault.New(fault.Refused, "its file has %s, which overrides %s", name, key).
 				WithHint("set %s instead, or add --unset %s", name, name)
 		}
 		for _, source := range []cluster.Source{cluster.FromBroker, cluster.FromCluster} {
@@ -122,7 +122,7 @@ func (r Restart) refuseDynamic(key, dynamicKey string, source cluster.Source, bo
 	refused := fault.New(fault.Refused, "%s has the dynamic value %s=%s, which would hide %s in the file", scope, dynamicKey, value, key)
 	alter := "kafka-configs.sh --bootstrap-server " + shellescape.Quote(bootstrap) + " --alter --entity-type brokers " + entity
 	if key == cluster.MinISRKey && source == cluster.FromCluster {
-		refused = refused.WithDetails("with eligible leader replicas, Kafka does not let that value go: change it with --add-config")
+		refused = refused.WithDetails("with eligible leader replicas, Kafka does not allow that value to be removed: change it with --add-config")
 	}
 	return refused.WithHint("remove the dynamic value with: %s --delete-config %s", alter, dynamicKey)
 }

@@ -105,7 +105,7 @@ func ParseFile(data []byte) (File, error) {
 		return File{}, fmt.Errorf("a damaged ledger: %w", err)
 	}
 	if !slices.Contains([]Acks{AcksNone, AcksLeader, AcksAll}, f.Promise.Acks) {
-		return File{}, errors.New("a damaged ledger: it holds no promise")
+		return File{}, errors.New("a damaged ledger: it does not say which guarantees to check")
 	}
 	listed := map[cluster.PartitionID]bool{}
 	var sent int64

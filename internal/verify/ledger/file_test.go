@@ -108,7 +108,7 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 		{`"streams":[`, `"streams":[` + strings.Repeat("{},", maxRanges), "more than 1000000 partitions"},
 		{`"topic_ids":{`, `"topic_ids":{"":null` + strings.Repeat(`,"":null`, maxRanges), "more than 1000000 partitions"},
 		{`"acks":[`, `"acks":[` + strings.Repeat("0,", maxValues), "more than 6000000 values"},
-		{`"acks":"all"`, `"acks":""`, "no promise"},
+		{`"acks":"all"`, `"acks":""`, "which guarantees"},
 	} {
 		if _, err := ParseFile([]byte(strings.Replace(version1, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%.50s for %s: %v, want %q", c[1], c[0], err, c[2])

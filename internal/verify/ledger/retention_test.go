@@ -46,7 +46,7 @@ func TestLossAtTheStartIsNamed(t *testing.T) {
 	s.log.SetRetention(keepsAWeek, Size{})
 	s.ack(upTo(5)...)
 	report := s.finish(2, 2, 3)
-	if reasons := safe.Decide(report, true).Reasons; reasons[0] != "3 records lost" || !strings.HasPrefix(reasons[1], "2 lost records went from the start") {
+	if reasons := safe.Decide(report, true).Reasons; reasons[0] != "3 records lost" || !strings.HasPrefix(reasons[1], "2 lost records disappeared from the start") {
 		t.Errorf("the reasons are %q", reasons)
 	}
 	want := "the log now starts at offset 2, which retention.ms=604800000 and retention.bytes=-1 do not explain"

@@ -79,7 +79,7 @@ func (ts transactions) findTorn(report *Report) {
 		}
 		for _, torn := range g.started.minus(g.complete).minus(g.doubtful) {
 			values := &Values{torn.From * layout.PerTransaction, torn.To*layout.PerTransaction - 1}
-			note := fmt.Sprintf("written together to %d partitions from this one on", layout.GroupSize)
+			note := fmt.Sprintf("written together to %d partitions, starting with this partition", layout.GroupSize)
 			report.of(Torn).add(torn.To-torn.From, g.first.example(values, nil, note))
 		}
 	}

@@ -109,7 +109,7 @@ var meanings = map[Class]string{
 	Lost:             "%s lost",
 	Duplicated:       "%s written more than once",
 	Reordered:        "%s out of order",
-	Conflict:         "%s replaced by another at the same offset",
+	Conflict:         "%s replaced by another record at the same offset",
 	AbortedRead:      "%s read although aborted or rejected",
 	Corrupt:          "%s corrupt or in the wrong partition",
 	Phantom:          "%s read but never sent",
@@ -117,7 +117,7 @@ var meanings = map[Class]string{
 	Expired:          "%s removed by retention before being read",
 	Unexplained:      "%s gone from the start of a log, whether expired or lost",
 	ExpiredAfterRead: "%s read and then removed by retention",
-	Skipped:          "%s in the log but passed over by the live consumer",
+	Skipped:          "%s in the log but skipped by the live consumer",
 	Gap:              "%s missing from the sequence, whether lost or never acked",
 }
 
@@ -156,7 +156,7 @@ func (p Promise) Decide(report *Report, readLive bool) Verdict {
 		}
 		v.Add(outcome, "%s", reason)
 		if class == Lost && report.LostAtStart > 0 {
-			v.Add(outcome, "%s went from the start of a log before retention allowed it, as when a broker loses segments or somebody deletes records",
+			v.Add(outcome, "%s disappeared from the start of a log before retention allowed it; that happens when a broker loses segments or somebody deletes records",
 				words.Count(int(report.LostAtStart), "lost record"))
 		}
 	}

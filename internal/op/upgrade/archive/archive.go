@@ -45,6 +45,10 @@ type Archive struct {
 
 // Inspect reads a gzipped tarball to its end. Messages call the file by name. If sum is not empty, it must be the file's SHA-512.
 func Inspect(ctx context.Context, file, name, sum string) (*Archive, error) {
+	return inspect(ctx, file, name, sum, func(Progress) {})
+}
+
+func inspect(ctx context.Context, file, name, sum string, report func(Progress)) (*Archive, error) {
 	// The file has to be a regular file, because it is read again for each host.
 	size, err := textfile.SizeOfRegular(file)
 	if err != nil {
@@ -64,7 +68,8 @@ func Inspect(ctx context.Context, file, name, sum string) (*Archive, error) {
 
 	a := &Archive{Path: file}
 	hash := sha512.New()
-	err = a.scan(bufio.NewReaderSize(io.TeeReader(f, hash), 1<<20))
+	progress := &progressWriter{Progress{Step: Checking, Total: size}, report}
+	err = a.scan(bufio.NewReaderSize(io.TeeReader(f, io.MultiWriter(hash, progress)), 1<<20))
 	a.SHA512 = hex.EncodeToString(hash.Sum(nil))
 	switch {
 	case ctx.Err() != nil:
@@ -72,13 +77,14 @@ func Inspect(ctx context.Context, file, name, sum string) (*Archive, error) {
 	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.As(err, new(flate.CorruptInputError)):
 		return nil, fault.New(fault.Usage, "%s is truncated or damaged", name).WithHint("download it again")
 	case errors.Is(err, gzip.ErrHeader) || errors.Is(err, tar.ErrHeader) || errors.Is(err, io.EOF):
-		return nil, fault.New(fault.Usage, "%s is not a gzipped tar archive", name).WithHint("take the release's .tgz or .tar.gz")
+		return nil, fault.New(fault.Usage, "%s is not a gzipped tar archive", name).WithHint("give the release's .tgz or .tar.gz")
 	case err != nil:
 		return nil, fault.New(fault.Usage, "%s: %w", name, err)
 	case sum != "" && sum != a.SHA512:
-		return nil, fault.New(fault.Usage, "%s has the wrong checksum", name).WithDetails("it is      "+a.SHA512, "and not    "+sum)
+		return nil, fault.New(fault.Usage, "%s has the wrong checksum", name).WithDetails("found:    "+a.SHA512, "expected: "+sum).
+			WithHint("check that --sha512 is for this file, or download the file again")
 	case a.Version.IsZero():
-		return nil, fault.New(fault.Usage, "%s has no Kafka jar in libs or share/java/kafka", name).WithHint("take the binary release, not the source")
+		return nil, fault.New(fault.Usage, "%s has no Kafka jar in libs or share/java/kafka", name).WithHint("give the binary release, not the source")
 	}
 	return a, nil
 }

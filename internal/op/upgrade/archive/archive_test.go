@@ -8,6 +8,7 @@ import (
 	"crypto/sha512"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -110,6 +111,32 @@ func TestEntryThatLeavesTheFolderIsRefused(t *testing.T) {
 	}
 }
 
+func ignoreProgress(archive.Progress) {}
+
+func TestOpenReportsHowMuchItHasRead(t *testing.T) {
+	whole := pack(t, core)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(whole) }))
+	defer server.Close()
+	size := int64(len(whole))
+	downloaded := archive.Progress{Step: archive.Downloading, Done: size, Total: size}
+	checked := archive.Progress{Step: archive.Checking, Done: size, Total: size}
+
+	for source, want := range map[string]map[archive.Step]archive.Progress{
+		write(t, whole): {archive.Checking: checked},
+		server.URL:      {archive.Downloading: downloaded, archive.Checking: checked},
+	} {
+		last := map[archive.Step]archive.Progress{}
+		_, removeDownload, err := archive.Open(t.Context(), source, "", func(p archive.Progress) { last[p.Step] = p })
+		if err != nil {
+			t.Fatal(err)
+		}
+		removeDownload()
+		if !maps.Equal(last, want) {
+			t.Errorf("%s: got %v, want %v", source, last, want)
+		}
+	}
+}
+
 func TestDownloadIsCheckedAndLeavesNothingBehind(t *testing.T) {
 	whole, temporary := pack(t, core), t.TempDir()
 	t.Setenv("TMPDIR", temporary)
@@ -123,23 +150,23 @@ func TestDownloadIsCheckedAndLeavesNothingBehind(t *testing.T) {
 	}))
 	defer server.Close()
 
-	a, discard, err := archive.Open(t.Context(), server.URL+"/k.tgz", sumOf(whole))
+	a, discard, err := archive.Open(t.Context(), server.URL+"/k.tgz", sumOf(whole), ignoreProgress)
 	if err != nil || a.Version.String() != "2.8.2" {
 		t.Fatal(a, err)
 	}
 	discard()
 	for path, phrase := range map[string]string{"/k.tgz": "wrong checksum", "/missing": "404"} {
-		_, _, err := archive.Open(t.Context(), server.URL+path+"?signature=secret", sumOf(nil))
+		_, _, err := archive.Open(t.Context(), server.URL+path+"?signature=secret", sumOf(nil), ignoreProgress)
 		if err == nil || !strings.Contains(err.Error(), phrase) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
-	if _, _, err := archive.Open(t.Context(), strings.Replace(server.URL, "//", "//ops:secret/@", 1), ""); err == nil || strings.Contains(err.Error(), "secret") {
+	if _, _, err := archive.Open(t.Context(), strings.Replace(server.URL, "//", "//ops:secret/@", 1), "", ignoreProgress); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("a password with a slash: %v", err)
 	}
 	interrupted, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := archive.Open(interrupted, server.URL+"/k.tgz", ""); err == nil || fault.Of(err).Kind != fault.Interrupted {
+	if _, _, err := archive.Open(interrupted, server.URL+"/k.tgz", "", ignoreProgress); err == nil || fault.Of(err).Kind != fault.Interrupted {
 		t.Errorf("an interruption: %v", err)
 	}
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {

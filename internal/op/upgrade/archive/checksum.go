@@ -29,7 +29,8 @@ func ReadSum(sumOrFile string) (string, error) {
 	}
 	sums := wholeSum.FindAllString(text, 2)
 	if len(sums) != 1 {
-		return "", fault.New(fault.Usage, "%s does not hold exactly one SHA-512", sumOrFile)
+		return "", fault.New(fault.Usage, "%s does not hold exactly one SHA-512", sumOrFile).
+			WithHint("give --sha512 the release's own .sha512 file, or the 128 digits of the checksum")
 	}
 	return strings.ToLower(sums[0]), nil
 }

@@ -35,9 +35,10 @@ func Name(source string) string {
 }
 
 // Open inspects a file, or downloads a URL and inspects the download. The caller calls removeDownload when it is done.
-func Open(ctx context.Context, source, sum string) (a *Archive, removeDownload func(), err error) {
+// Open calls report after each read.
+func Open(ctx context.Context, source, sum string, report func(Progress)) (a *Archive, removeDownload func(), err error) {
 	if !IsURL(source) {
-		a, err = Inspect(ctx, source, source, sum)
+		a, err = inspect(ctx, source, source, sum, report)
 		return a, func() {}, err
 	}
 	temporary, err := os.CreateTemp("", "kafkaops-archive-")
@@ -45,32 +46,32 @@ func Open(ctx context.Context, source, sum string) (a *Archive, removeDownload f
 		return nil, nil, fmt.Errorf("cannot download the archive: %w", err)
 	}
 	removeDownload = func() { _ = os.Remove(temporary.Name()) }
-	a, err = downloadAndInspect(ctx, source, sum, temporary)
+	a, err = downloadAndInspect(ctx, source, sum, temporary, report)
 	if err != nil {
 		removeDownload()
 	}
 	return a, removeDownload, err
 }
 
-func downloadAndInspect(ctx context.Context, source, sum string, file *os.File) (*Archive, error) {
-	err := errors.Join(download(ctx, source, file), file.Close())
+func downloadAndInspect(ctx context.Context, source, sum string, file *os.File, report func(Progress)) (*Archive, error) {
+	err := errors.Join(download(ctx, source, file, report), file.Close())
 	if err != nil && ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if err != nil {
 		return nil, fault.New(fault.Unreachable, "cannot download %s: %w", Name(source), err)
 	}
-	return Inspect(ctx, file.Name(), Name(source), sum)
+	return inspect(ctx, file.Name(), Name(source), sum, report)
 }
 
-func download(ctx context.Context, source string, to io.Writer) error {
+func download(ctx context.Context, source string, to io.Writer, report func(Progress)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(silenceLimit, func() { cancel(fmt.Errorf("nothing came for %s", silenceLimit)) })
+	watchdog := time.AfterFunc(silenceLimit, func() { cancel(fmt.Errorf("no data came for %s", silenceLimit)) })
 	defer watchdog.Stop()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
 	if err != nil {
-		return errors.New("it is malformed") // The parser's own error may quote a password.
+		return errors.New("the URL is malformed") // The parser's own error may quote a password.
 	}
 	// Left to itself, the client would undo a Content-Encoding and so change the checksum.
 	req.Header.Set("Accept-Encoding", "identity")
@@ -85,7 +86,8 @@ func download(ctx context.Context, source string, to io.Writer) error {
 	if resp.ContentLength > MaxBytes {
 		return errTooLarge
 	}
-	written, err := io.Copy(io.MultiWriter(to, watchdogResetter{watchdog}), io.LimitReader(resp.Body, MaxBytes+1))
+	progress := &progressWriter{Progress{Step: Downloading, Total: max(0, resp.ContentLength)}, report}
+	written, err := io.Copy(io.MultiWriter(to, watchdogResetter{watchdog}, progress), io.LimitReader(resp.Body, MaxBytes+1))
 	if written > MaxBytes {
 		return errTooLarge
 	}
