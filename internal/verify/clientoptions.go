@@ -15,7 +15,7 @@ func (s Settings) millis(key string) time.Duration {
 }
 
 // clientOptions shortens franz-go's pauses after an error, which would otherwise make a leader
-// change look like an outage of five seconds.
+// change look like an outage of five seconds. The longest pause is the shortest of Kafka's own clients.
 func (s Settings) clientOptions() []kgo.Opt {
 	return []kgo.Opt{
 		// A proxy closes the connection when its broker is dead. franz-go would take that for a missing TLS
@@ -24,7 +24,7 @@ func (s Settings) clientOptions() []kgo.Opt {
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.MetadataMaxAge(s.millis(keyMetadataAge)),
 		kgo.RetryBackoffFn(func(tries int) time.Duration {
-			return min(time.Duration(tries)*50*time.Millisecond, 250*time.Millisecond)
+			return min(time.Duration(tries)*50*time.Millisecond, 100*time.Millisecond)
 		}),
 	}
 }
@@ -49,6 +49,7 @@ func (s Settings) producerOptions(index, valueSize int) []kgo.Opt {
 		kgo.RequiredAcks(acks[s.acks]),
 		kgo.ProducerBatchCompression(compressions[s.compression]),
 		kgo.ProduceRequestTimeout(s.millis(keyRequestTimeout)),
+		kgo.WithHooks(newOverdueCloser(s.millis(keyRequestTimeout))),
 		kgo.ProducerLinger(s.millis(keyLinger)),
 		// Java and librdkafka send a record that is larger than batch.size alone; franz-go would refuse it.
 		kgo.ProducerBatchMaxBytes(int32(max(int(s.numbers[keyBatchSize]), valueSize+recordOverhead))),

@@ -25,7 +25,10 @@ func replacesASlowBroker(s *scene) {
 	r, verify := s.startReplacementLoad()
 	s.must(s.node(103).DelayReplies(replyDelay))
 	s.wantTwoPhases(r)
-	verify.endLoad().wantCleanPass()
+	// A write to the former leader waits for request.timeout.ms, which is 10 s. Five such writes must not wait in turn.
+	if v := verify.endLoad().wantCleanPass(); v.LongestStall > 30 {
+		s.Errorf("the longest stall was %.0f s", v.LongestStall)
+	}
 	s.node(103).RestoreReplies()
 	s.wantThrottles(nil)
 }
