@@ -84,6 +84,8 @@ type Node struct {
 	// Answers says that the broker replied to a direct request. NoAnswerReason says why it did not.
 	Answers        bool
 	NoAnswerReason string
+	// SkipsControlledShutdown says that the broker does not hand over its leaders when it stops.
+	SkipsControlledShutdown bool
 	// LogDirs is nil when the broker did not describe its log directories.
 	LogDirs []LogDir
 	// Stored is set for a broker with several log directories, if [Query.ReplicaDirs] asked for it.

@@ -20,6 +20,9 @@ const (
 	UncleanElectionKey = "unclean.leader.election.enable"
 )
 
+// ControlledShutdownKey is the setting by which a broker hands over its leaders before it stops.
+const ControlledShutdownKey = "controlled.shutdown.enable"
+
 // A throttle needs both a rate on a broker and a list of replicas on a topic.
 const (
 	LeaderRateKey   = "leader.replication.throttled.rate"

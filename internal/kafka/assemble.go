@@ -173,4 +173,5 @@ func addProbe(node *cluster.Node, probed map[cluster.NodeID]probe) {
 	node.LogDirs = p.logDirs
 	node.Stored = p.disk
 	node.ProcessRoles = p.roles
+	node.SkipsControlledShutdown = p.skipsControlledShutdown
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"kafkaops/internal/cluster"
@@ -15,7 +16,7 @@ import (
 // probeKeys are the settings that a probe reads.
 var probeKeys = []string{
 	cluster.MinISRKey, votersKey, fetchTimeoutKey, cluster.MigrationKey, rolesKey, controllerListenersKey, protocolMapKey,
-	release.ProtocolKey,
+	release.ProtocolKey, cluster.ControlledShutdownKey,
 }
 
 // probe is what one broker says about itself when it is asked directly.
@@ -33,8 +34,9 @@ type probe struct {
 	mode cluster.Mode
 	flag cluster.MigrationFlag
 	// protocol is zero if the broker does not show it.
-	protocol release.Series
-	gaps     []cluster.Gap
+	protocol                release.Series
+	skipsControlledShutdown bool
+	gaps                    []cluster.Gap
 }
 
 func (p probe) answered() bool { return p.noAnswerReason == "" }
@@ -134,6 +136,7 @@ func (ps *probes) probeBroker(ctx context.Context, id cluster.NodeID, broker bro
 	p.roles = cluster.ParseRoles(settings[rolesKey].Value)
 	p.minISR, _ = strconv.Atoi(settings[cluster.MinISRKey].Value)
 	p.protocol, _ = release.ParseSeries(settings[release.ProtocolKey].Value)
+	p.skipsControlledShutdown = strings.EqualFold(settings[cluster.ControlledShutdownKey].Value, "false")
 	p.quorum = parseQuorumSettings(settings)
 	return p
 }

@@ -102,6 +102,7 @@ func (c *Cluster) describeNode(n *node, query cluster.Query) cluster.Node {
 	}
 	if seen.Answers {
 		seen.LogDirs = n.describeLogDirs()
+		seen.SkipsControlledShutdown = n.loaded.Properties[cluster.ControlledShutdownKey] == "false"
 	}
 	if seen.Answers && len(n.paths) > 1 && (query.ReplicaDirs || query.ForStop) {
 		seen.Stored = new(c.describeDisk(n))

@@ -217,6 +217,10 @@ func (p planner) warn(ctx context.Context, s *cluster.Snapshot, ids cluster.Node
 	if topics := uncleanElectionTopics(s, ids); len(topics) > 0 {
 		warnf("unclean leader election is on for %s: another failure during the roll could lose records", words.Some(topics, 5))
 	}
+	if abrupt := s.NodeIDs(func(n cluster.Node) bool { return n.SkipsControlledShutdown && ids.Has(n.ID) }); len(abrupt) > 0 {
+		warnf("%s is false on %s %s: a broker that stops without a controlled shutdown keeps its leaders until its session expires, "+
+			"and clients wait that long; set it to true with --set", cluster.ControlledShutdownKey, words.Plural(len(abrupt), "broker"), abrupt)
+	}
 	if voters := s.Voters(); gate.QuorumPauses(s) && slices.ContainsFunc(voters, ids.Has) {
 		warnf("the quorum has only %s, so metadata changes and failover will pause while one restarts", words.Count(len(voters), "voter"))
 	}

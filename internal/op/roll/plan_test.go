@@ -164,6 +164,15 @@ func TestUncleanElectionIsWarnedOf(t *testing.T) {
 	})
 }
 
+func TestAStopWithoutControlledShutdownIsWarnedOf(t *testing.T) {
+	spec := kraft()
+	spec.Install.Properties = map[string]string{cluster.ControlledShutdownKey: "false"}
+	simulate(t, spec, func(r *rig) {
+		r.plan()
+		r.wantSaid("controlled.shutdown.enable is false on brokers 101,102,103:")
+	})
+}
+
 func TestAllowDegradedRestartsTheDamagedBrokerFirst(t *testing.T) {
 	for name, damage := range map[string]func(*sim.Cluster){
 		"offline log directory": func(c *sim.Cluster) { c.FailLogDir(103, "orders") },
