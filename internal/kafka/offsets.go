@@ -107,3 +107,33 @@ func (c *Client) askLatest(
 	}
 	return offsets
 }
+
+// MissingLogs counts the in-sync replicas of these topics whose broker has not yet created their log.
+// Metadata shows a new partition in sync long before a busy broker has created it.
+func (c *Client) MissingLogs(ctx context.Context, topics []string) (missing int, err error) {
+	err = c.withAnyBroker(ctx, func(ctx context.Context, broker brokerConn) error {
+		read, err := readMetadata(ctx, broker)
+		if err != nil {
+			return err
+		}
+		sorted := slices.Sorted(slices.Values(topics))
+		hosted := map[cluster.NodeID][]cluster.PartitionID{}
+		for _, p := range read.partitions {
+			if _, wanted := slices.BinarySearch(sorted, p.Topic); !wanted {
+				continue
+			}
+			for _, id := range p.ISR {
+				hosted[id] = append(hosted[id], p.PartitionID)
+			}
+		}
+		// A broker that does not answer has shown none of its logs.
+		starts, _ := askEach(slices.Collect(maps.Keys(hosted)), func(id cluster.NodeID) (map[cluster.PartitionID]int64, error) {
+			return c.listOffsets(ctx, id, asDebugger, hosted[id], earliest)
+		})
+		for id, partitions := range hosted {
+			missing += len(partitions) - len(starts[id])
+		}
+		return nil
+	})
+	return missing, explainFailure("look for the new partitions' logs", aclDescribeTopics, err)
+}

@@ -2,10 +2,14 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/kafka"
+	"kafkaops/internal/op"
 	"kafkaops/internal/verify/ledger"
 	"kafkaops/internal/words"
 )
@@ -24,6 +28,9 @@ func (l *load) prepare(ctx context.Context, plan Plan) error {
 	}
 	names := l.topicNames()
 	if err := l.waitForLeaders(ctx, names); err != nil {
+		return err
+	}
+	if err := l.waitForLogs(ctx, plan.Create); err != nil {
 		return err
 	}
 	if err := l.openLedger(ctx, names); err != nil {
@@ -47,6 +54,31 @@ func (l *load) waitForLeaders(ctx context.Context, names []string) error {
 	return l.waitForTopics(ctx, what, hint, names, func(view kafka.TopicView, exists bool) bool {
 		return exists && view.Leaderless == 0 && view.Partitions >= minPartitions
 	})
+}
+
+// logCreationLimit is how long the brokers may go without creating another log.
+const logCreationLimit = 15 * time.Second
+
+// waitForLogs waits until the followers of new topics have created their logs. With thousands of partitions that
+// takes a minute, in which no write is acked. The load would report that as a stall, although it caused the wait itself.
+func (l *load) waitForLogs(ctx context.Context, created []string) error {
+	if len(created) == 0 {
+		return nil
+	}
+	var distance await.LowWater
+	err := await.Until(ctx, min(logCreationLimit, l.DrainLimit), func() (await.Outcome, error) {
+		missing, err := l.cluster.MissingLogs(ctx, created)
+		if err != nil || missing == 0 {
+			return await.Reached, err
+		}
+		l.Events.Emit(op.Waiting{For: "the brokers to create the new logs", Detail: words.Count(missing, "replica") + " to go"})
+		return distance.Judge(int64(missing)), nil
+	})
+	if errors.Is(err, await.ErrStalled) {
+		l.Events.Emit(op.Warnf("some brokers have not shown the new logs, so the load may begin with a stall"))
+		return nil
+	}
+	return err
 }
 
 // openLedger starts a writing load at the end of each log, and a consumer at the start.

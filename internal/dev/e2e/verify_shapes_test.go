@@ -29,7 +29,8 @@ func (s *scene) wantKafkaToolLine(rate float64, line string) {
 		--config allow.auto.create.topics=false --replication-factor=3 --min-isr=2
 		-o json --config bootstrap.servers=` + s.cluster.Bootstrap()
 	// The benchmarks hold it to 2%, on brokers that are tuned for speed.
-	if v := s.run("kafka-verify", strings.Fields(line)...).wantCleanPass(); math.Abs(v.Rate/rate-1) > 0.1 {
+	v := s.run("kafka-verify", strings.Fields(line)...).wantCleanPass()
+	if math.Abs(v.Rate/rate-1) > 0.1 {
 		s.Errorf("the rate was %.0f, want %.0f", v.Rate, rate)
 	}
 }
