@@ -26,6 +26,7 @@ type Events struct {
 	mu       sync.Mutex
 	progress op.Progress
 	waits    map[string]reportedWait
+	lastStep string
 }
 
 type reportedWait struct {
@@ -42,6 +43,7 @@ func NewEvents(inv *Invocation) *Events {
 func (e *Events) Emit(event op.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.noteStep(event)
 	log := e.inv.Log
 	asJSON := e.inv.Format == cli.JSON
 	if warning, is := event.(op.Warning); is {
@@ -79,6 +81,20 @@ func (e *Events) Emit(event op.Event) {
 	if asJSON {
 		e.inv.Out.JSONLine(eventLine{name: event.Name(), event: event})
 	}
+}
+
+// noteStep tells the kafka-verify that wraps this command, if there is one, what the command is doing now.
+func (e *Events) noteStep(event op.Event) {
+	path := e.inv.Streams.Getenv(envStepsFile)
+	if path == "" {
+		return
+	}
+	text := op.StepText(event)
+	if text == "" || text == e.lastStep {
+		return
+	}
+	e.lastStep = text
+	appendStep(path, op.Step{At: time.Now(), Text: text})
 }
 
 func (e *Events) isNews(wait op.Waiting) bool {

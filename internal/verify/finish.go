@@ -119,6 +119,7 @@ func (l *load) measure(result *Result) {
 		}
 	}
 	result.Stalls, result.StallCount = l.stalls.all()
+	nameSteps(result.Stalls, l.began, l.steps)
 	result.Timeline = l.meter.timeline
 	result.Ack = latencyOf(l.meter.acks.all)
 	result.EndToEnd = latencyOf(l.meter.reads.all)

@@ -125,7 +125,7 @@ func (l *load) waitForEnd(ctx context.Context, result *Result) {
 		result.Verdict.Add(ledger.Inconclusive, "the command was not run, because no records were flowing")
 		return
 	}
-	l.Operation(ctx, result.ClusterID)
+	l.steps = l.runOperation(ctx, result.ClusterID)
 }
 
 // recordsFlow is always true for a consumer, whose producer may start later.

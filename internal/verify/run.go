@@ -29,7 +29,8 @@ type Session struct {
 	ApproveDeletion func(ctx context.Context, topics []string) error
 	// Operation, if set, is called once records flow, and the load ends when Operation returns. If the
 	// load has to end first, Operation's context is cancelled, and records are sent until it has returned.
-	Operation func(ctx context.Context, clusterID string)
+	// Operation returns the steps that it took, as far as it knows them.
+	Operation func(ctx context.Context, clusterID string) []op.Step
 }
 
 // Run runs a load. The end of ctx stops the sending, but not the checks that follow it.
@@ -97,6 +98,7 @@ type load struct {
 	began    time.Time
 	meter    *meter
 	stalls   *stallList
+	steps    []op.Step
 	warnings sentWarnings
 }
 

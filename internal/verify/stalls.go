@@ -26,6 +26,8 @@ type Stall struct {
 	Partition int32     `json:"partition"`
 	From      float64   `json:"from"`
 	Seconds   float64   `json:"seconds"`
+	// Step is what the wrapped command was doing when the stall began. It is empty if no command ran.
+	Step string `json:"step,omitempty"`
 }
 
 const (
@@ -92,5 +94,9 @@ func (s Stall) String() string {
 	if s.Direction == Read {
 		verb = "read"
 	}
-	return fmt.Sprintf("%s-%d could not be %s for %.1fs, from %.1fs on", s.Topic, s.Partition, verb, s.Seconds, s.From)
+	text := fmt.Sprintf("%s-%d could not be %s for %.1fs, from %.1fs on", s.Topic, s.Partition, verb, s.Seconds, s.From)
+	if s.Step != "" {
+		text += " (" + s.Step + ")"
+	}
+	return text
 }

@@ -54,6 +54,7 @@ type verdictEvent struct {
 	Reasons           []string                        `json:"reasons"`
 	Sent              int64                           `json:"sent"`
 	Resolved          int64                           `json:"indeterminate_written"`
+	FinalReadComplete bool                            `json:"final_read_complete"`
 	Classes           map[ledger.Class]ledger.Finding `json:"classes"`
 	Seconds           float64                         `json:"seconds"`
 	LoadSeconds       float64                         `json:"load_seconds"`
@@ -62,6 +63,7 @@ type verdictEvent struct {
 	EndToEnd          verify.Latency                  `json:"end_to_end_latency"`
 	Stalls            int                             `json:"stalls"`
 	LongestStall      float64                         `json:"longest_stall_seconds"`
+	LongestStallStep  string                          `json:"longest_stall_step,omitempty"`
 	Outages           []verify.Outage                 `json:"broker_outages"`
 	SettingChanges    []verify.SettingChange          `json:"topic_changes"`
 	CommandStatus     *int                            `json:"command_status,omitempty"`
@@ -84,6 +86,7 @@ func newVerdictEvent(r *verify.Result, wrapped *wrappedCommand, changed bool) ve
 		Reasons:           render.List(r.Verdict.Reasons),
 		Sent:              r.Report.Sent,
 		Resolved:          r.Report.Resolved,
+		FinalReadComplete: r.Report.FinalReadComplete(),
 		Classes:           map[ledger.Class]ledger.Finding{},
 		Seconds:           r.Seconds,
 		LoadSeconds:       r.LoadSeconds,
@@ -97,6 +100,9 @@ func newVerdictEvent(r *verify.Result, wrapped *wrappedCommand, changed bool) ve
 	}
 	for _, class := range ledger.Classes {
 		event.Classes[class] = r.Report.Finding(class)
+	}
+	if len(r.Stalls) > 0 {
+		event.LongestStallStep = r.Stalls[0].Step
 	}
 	if wrapped != nil && wrapped.ran {
 		event.CommandStatus = &wrapped.status

@@ -26,7 +26,7 @@ func printDetails(out *render.Output, r *verify.Result, wrapped *wrappedCommand)
 		out.Linef("stall: %s", stall)
 	}
 	if more := r.StallCount - shownStalls; more > 0 {
-		out.Linef("stall: %s more, none longer; -o json lists them", words.Count(more, "window"))
+		out.Linef("%d more %s, none of them longer; -o json lists every stall", more, words.Plural(more, "stall"))
 	}
 	if wrapped != nil && wrapped.failed() {
 		out.Linef("the command failed with status %d: %s", wrapped.status, wrapped)
@@ -38,7 +38,7 @@ func printDetails(out *render.Output, r *verify.Result, wrapped *wrappedCommand)
 			continue
 		}
 		if class == ledger.Indeterminate {
-			out.Linef("%s: %d, of which %d had been written", class, finding.Count, r.Report.Resolved)
+			out.Linef("%s: %d. %s", class, finding.Count, r.Report.DescribeResolved())
 		} else {
 			out.Linef("%s: %d", class, finding.Count)
 		}

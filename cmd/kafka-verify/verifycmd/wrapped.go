@@ -14,6 +14,7 @@ import (
 	"kafkaops/internal/cli"
 	"kafkaops/internal/config"
 	"kafkaops/internal/fault"
+	"kafkaops/internal/op"
 )
 
 // wrappedCommand is the command after "--", which runs while the load does.
@@ -40,7 +41,7 @@ func findCommand(inv *app.Invocation, selected config.Cluster) (*wrappedCommand,
 }
 
 // run sends the command SIGINT when ctx ends. It never kills the command, which may be starting a broker.
-func (w *wrappedCommand) run(ctx context.Context, clusterID string) {
+func (w *wrappedCommand) run(ctx context.Context, clusterID string) []op.Step {
 	streams := w.inv.Streams
 	w.inv.Log.HideBar()
 	w.inv.Log.Printf("running: %s", w)
@@ -53,6 +54,19 @@ func (w *wrappedCommand) run(ctx context.Context, clusterID string) {
 	if w.inv.Format == cli.JSON {
 		cmd.Stdout = streams.Err
 	}
+	steps, err := app.NewStepsFile()
+	if err != nil {
+		w.inv.Log.Warnf("stalls will not name the command's steps: %v", err)
+		w.await(ctx, cmd)
+		return nil
+	}
+	cmd.Env = append(cmd.Env, steps.Environment())
+	w.await(ctx, cmd)
+	return steps.Collect()
+}
+
+// await runs the command to its end, and records how it ended.
+func (w *wrappedCommand) await(ctx context.Context, cmd *exec.Cmd) {
 	err := cmd.Run()
 	if cmd.ProcessState == nil {
 		w.inv.Log.Warnf("cannot run the command: %v", err)

@@ -62,6 +62,7 @@ type loadVerdict struct {
 	Sent, Acked, Consumed, Lost, Duplicated, Reordered, Indeterminate int64
 	Rate                                                              float64 `json:"messages_per_second"`
 	LongestStall                                                      float64 `json:"longest_stall_seconds"`
+	LongestStallStep                                                  string  `json:"longest_stall_step"`
 	CommandStatus                                                     *int    `json:"command_status"`
 	Outages                                                           []struct {
 		Broker int32

@@ -155,9 +155,12 @@ type HookRan struct {
 // Name implements op.Event.
 func (HookRan) Name() string { return "hook" }
 
+// WithoutQuote implements op.Quoting.
+func (h HookRan) WithoutQuote() string { return h.Label + ": ran " + h.Hook }
+
 func (h HookRan) String() string {
 	if len(h.Output) == 0 {
-		return h.Label + ": ran " + h.Hook
+		return h.WithoutQuote()
 	}
-	return h.Label + ": ran " + h.Hook + ": " + h.Output[len(h.Output)-1]
+	return h.WithoutQuote() + ": " + h.Output[len(h.Output)-1]
 }

@@ -1,5 +1,7 @@
 package ledger
 
+import "fmt"
+
 // Class is a way in which acks and reads can fail to match.
 type Class string
 
@@ -101,6 +103,17 @@ type Report struct {
 	// Overflowed says that there were more faults than could be remembered.
 	Overflowed bool
 	findings   map[Class]*Finding
+}
+
+// FinalReadComplete reports whether the final read reached the end of every log. Otherwise Resolved may be too low.
+func (r *Report) FinalReadComplete() bool { return r.Behind[Final] == 0 }
+
+// DescribeResolved says, in a sentence, what became of the indeterminate records.
+func (r *Report) DescribeResolved() string {
+	if !r.FinalReadComplete() {
+		return "How many of them were written is not known, because the final read did not finish."
+	}
+	return fmt.Sprintf("Of these, %d had been written.", r.Resolved)
 }
 
 // Finding returns what was found of a class.

@@ -60,7 +60,7 @@ func sortClasses(report *ledger.Report, promise ledger.Promise) (found []finding
 		}
 		f := finding{Class: class, Count: of.Count, Meaning: meanings[class], Outcome: promise.OutcomeOf(class)}
 		if class == ledger.Indeterminate {
-			f.Meaning += fmt.Sprintf(" Of these, %s had been written.", grouped(report.Resolved))
+			f.Meaning += " " + report.DescribeResolved()
 		}
 		for _, e := range of.Examples {
 			f.Examples = append(f.Examples, newExample(e))
