@@ -109,7 +109,7 @@ bin/dev/lab: need-go
 	@$(GO_BUILD) -o $@ ./internal/dev/lab/cmd/lab
 
 bin/dev/bench: need-go
-	@$(GO_BUILD) -o $@ ./internal/dev/bench
+	@$(GO_BUILD) -ldflags '-s -w' -o bin/dev/ ./internal/dev/bench/...
 
 need-go:
 	$(call need,go,Go 1.26 or later from https://go.dev/dl)

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"kafkaops/internal/dev/lab"
@@ -28,21 +29,36 @@ func (t *testbed) command(ctx context.Context, name string, args ...string) *exe
 // A runner does the work once. It fails unless the work was really done.
 type runner func() (sample, error)
 
-// compare runs the two sides in turn, so that a change in the machine's load affects both.
-// It returns the median time and the highest memory of each.
+// compare is alternate for our side and one peer.
 func compare(work string, rounds int, ours, peer runner) (ourResult, peerResult sample, err error) {
-	var samples [2][]sample
+	results, err := alternate(work, rounds, ours, peer)
+	if err != nil {
+		return sample{}, sample{}, err
+	}
+	return results[0], results[1], nil
+}
+
+// alternate runs the sides in turn, so that a change in the machine's load affects them all.
+// It returns the median time and the highest memory of each side.
+func alternate(work string, rounds int, sides ...runner) ([]sample, error) {
+	samples := make([][]sample, len(sides))
 	for round := range rounds {
-		for side, run := range []runner{ours, peer} {
+		var texts []string
+		for side, run := range sides {
 			s, err := run()
 			if err != nil {
-				return sample{}, sample{}, fmt.Errorf("%s: %w", work, err)
+				return nil, fmt.Errorf("%s: %w", work, err)
 			}
 			samples[side] = append(samples[side], s)
+			texts = append(texts, s.String())
 		}
-		fmt.Fprintf(os.Stderr, "%s, round %d of %d: ours %s, peer %s\n", work, round+1, rounds, samples[0][round], samples[1][round])
+		fmt.Fprintf(os.Stderr, "%s, round %d of %d: %s\n", work, round+1, rounds, strings.Join(texts, " against "))
 	}
-	return summarize(samples[0]), summarize(samples[1]), nil
+	var results []sample
+	for _, side := range samples {
+		results = append(results, summarize(side))
+	}
+	return results, nil
 }
 
 func summarize(samples []sample) sample {

@@ -29,6 +29,10 @@ func benchHealth(ctx context.Context, t *testbed) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	fresh, freshFloor, err := compareFilters(ctx, t, "four filters, 6 partitions, fresh brokers", 60, 30)
+	if err != nil {
+		return nil, err
+	}
 	// A broker that has just booted interprets its code, and answers several times slower than
 	// a broker that a monitor has been checking. After this loop, both sides meet the same warm brokers.
 	for range warmUpChecks {
@@ -36,7 +40,7 @@ func benchHealth(ctx context.Context, t *testbed) ([]row, error) {
 			return nil, err
 		}
 	}
-	small, err := compareFilters(ctx, t, "four filters, 6 partitions", 60, 30)
+	warm, warmFloor, err := compareFilters(ctx, t, "four filters, 6 partitions, warm brokers", 90, 30)
 	if err != nil {
 		return nil, err
 	}
@@ -53,25 +57,32 @@ func benchHealth(ctx context.Context, t *testbed) ([]row, error) {
 	if err := t.cluster.CreateTopic(ctx, topics...); err != nil {
 		return nil, err
 	}
-	large, err := compareFilters(ctx, t, "four filters, 3,000 topics", 7, 80)
-	return []row{small, large, lag}, err
+	large, largeFloor, err := compareFilters(ctx, t, "four filters, 3,000 topics", 15, 80)
+	return []row{fresh, freshFloor, warm, warmFloor, large, largeFloor, lag}, err
 }
 
-func compareFilters(ctx context.Context, t *testbed, work string, times float64, megabytes int64) (row, error) {
+// compareFilters returns a second row, without a target, for the least that a franz-go program can do.
+func compareFilters(ctx context.Context, t *testbed, work string, times float64, megabytes int64) (result, floor row, err error) {
 	if err := t.cluster.AwaitHealthy(ctx); err != nil {
-		return row{}, err
+		return row{}, row{}, err
 	}
 	args := filterArgs(t)
 	ours := func() (sample, error) { return measureFilters(t.command(ctx, "kafka-health", args...), 1) }
+	bare := func() (sample, error) { return measureFilters(t.command(ctx, "dev/filters", t.cluster.Bootstrap()), 0) }
 	peer := func() (sample, error) {
 		return measureFilters(t.cluster.StockTool(ctx, lab.TopicCommand, append(args, "--describe")...), 0)
 	}
 	// A broker's first answers are slow, until its JVM has compiled the code for them.
-	if _, _, err := compare(work+" (warm-up)", 3, ours, peer); err != nil {
-		return row{}, err
+	if _, err := alternate(work+" (warm-up)", 3, ours, bare, peer); err != nil {
+		return row{}, row{}, err
 	}
-	ourResult, peerResult, err := compare(work, 7, ours, peer)
-	return fasterBy(work, ourResult, peerResult, times, megabytes), err
+	results, err := alternate(work, 7, ours, bare, peer)
+	if err != nil {
+		return row{}, row{}, err
+	}
+	floor = fasterBy("  a bare franz-go program", results[1], results[2], times, megabytes)
+	floor.target = ""
+	return fasterBy(work, results[0], results[2], times, megabytes), floor, nil
 }
 
 func measureFilters(cmd *exec.Cmd, status int) (sample, error) {

@@ -27,7 +27,10 @@ type group struct {
 	run     func(context.Context, *testbed) ([]row, error)
 }
 
-var groups = []group{healthGroup, scaleGroup, rollGroup, verifyGroup, parallelGroup, wavesGroup, replaceGroup, rebalanceGroup, scaleOutGroup, upgradeGroup, planningGroup}
+var groups = []group{
+	healthGroup, scaleGroup, rollGroup, stallGroup, verifyGroup, parallelGroup, wavesGroup,
+	replaceGroup, rebalanceGroup, scaleOutGroup, upgradeGroup, planningGroup,
+}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == meterMode {
@@ -80,7 +83,7 @@ func run(ctx context.Context, bin string, only []string) error {
 	if err := printTable(os.Stdout, rows); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(rows, func(r row) bool { return !r.met }) {
+	if slices.ContainsFunc(rows, row.missed) {
 		return errors.New("a target was missed")
 	}
 	return nil

@@ -42,11 +42,7 @@ func benchReplace(ctx context.Context, t *testbed) ([]row, error) {
 		return nil, err
 	}
 	moved, err := r.countBytes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	planning, err := comparePlanning(ctx, "planning a drain of 200,000 partitions", planMode)
-	return []row{moved, healthy, delayed, coordinating, planning}, err
+	return []row{moved, healthy, delayed, coordinating}, err
 }
 
 // phaseOne times a demotion from the same start each time, until every other broker shows its result.

@@ -11,7 +11,7 @@ import (
 )
 
 // The peer is the least that could be called a roll: stop, start and poll for full ISRs.
-// It has no gate and restores no leaders.
+// It has no gate, and elects no leaders.
 var rollGroup = group{name: "roll", run: benchRoll}
 
 func benchRoll(ctx context.Context, t *testbed) ([]row, error) {
@@ -41,7 +41,7 @@ func benchRoll(ctx context.Context, t *testbed) ([]row, error) {
 		return r.sample, err
 	}
 	plainRoll := rolling(func() (sample, error) { return kafkaRoll() })
-	ours, peer, err := compare(work, 3, plainRoll, rolling(func() (sample, error) { return bareRoll(ctx, t.cluster) }))
+	ours, peer, err := compare(work, 3, plainRoll, rolling(func() (sample, error) { return bareRoll(ctx, t.cluster, t.cluster.AwaitHealthy) }))
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +52,12 @@ func benchRoll(ctx context.Context, t *testbed) ([]row, error) {
 		threads++
 		return kafkaRoll("--set", "num.io.threads="+strconv.Itoa(threads))
 	}), plainRoll)
-	return []row{noSlowerThan(work, ours, peer, 1.25), noSlowerThan(rolloutWork, rollout, plain, 1.15)}, err
+	return []row{noSlowerThan(work, ours, peer, 1.21), noSlowerThan(rolloutWork, rollout, plain, 1.15)}, err
 }
 
-// bareRoll polls from this process, since a script that started a JVM for each poll would be too easy to beat.
-func bareRoll(ctx context.Context, cluster *lab.Cluster) (sample, error) {
+// bareRoll restarts each broker, and then calls afterStart.
+// It polls from this process, since a script that started a JVM for each poll would be too easy to beat.
+func bareRoll(ctx context.Context, cluster *lab.Cluster, afterStart func(context.Context) error) (sample, error) {
 	began := time.Now()
 	for _, broker := range cluster.Brokers() {
 		ssh := exec.CommandContext(ctx, "ssh", "-F", cluster.SSHConfig(), "-o", "BatchMode=yes", "node"+strconv.Itoa(int(broker.ID)),
@@ -65,7 +66,7 @@ func bareRoll(ctx context.Context, cluster *lab.Cluster) (sample, error) {
 		if output, err := ssh.CombinedOutput(); err != nil {
 			return sample{}, fmt.Errorf("ssh to %s: %w\n%s", broker, err, output)
 		}
-		if err := cluster.AwaitHealthy(ctx); err != nil {
+		if err := afterStart(ctx); err != nil {
 			return sample{}, err
 		}
 	}

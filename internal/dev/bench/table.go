@@ -6,11 +6,13 @@ import (
 	"text/tabwriter"
 )
 
-// A row is one benchmark's outcome.
+// A row is one benchmark's outcome. A row without a target is only there for comparison.
 type row struct {
 	work, ours, peer, ratio, target string
 	met                             bool
 }
+
+func (r row) missed() bool { return r.target != "" && !r.met }
 
 // fasterBy makes the row for work that must be a number of times faster than the peer's, in bounded memory.
 func fasterBy(work string, ours, peer sample, times float64, megabytes int64) row {
@@ -36,8 +38,11 @@ func printTable(out io.Writer, rows []row) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "\nWORK\tOURS\tPEER\tRATIO\tTARGET\tMET")
 	for _, r := range rows {
-		met := "NO"
-		if r.met {
+		var met string
+		switch {
+		case r.missed():
+			met = "NO"
+		case r.target != "":
 			met = "yes"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", r.work, r.ours, r.peer, r.ratio, r.target, met)

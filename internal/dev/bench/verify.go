@@ -76,7 +76,7 @@ func compareProducers(ctx context.Context, t *testbed) ([]row, error) {
 	}
 	ours := medianThroughput(throughputs[0])
 	return []row{
-		higherRateBy("records checked, against ProducerPerformance", ours, medianThroughput(throughputs[1]), 1),
+		higherRateBy("records checked, against ProducerPerformance", ours, medianThroughput(throughputs[1]), 1.3),
 		higherRateBy("records checked, against VerifiableProducer", ours, medianThroughput(throughputs[2]), 4),
 	}, nil
 }

@@ -29,6 +29,11 @@ func (c *Cluster) Tool(ctx context.Context, class ToolClass, args ...string) *ex
 	return c.tool(ctx, c.jvmFlags(QuickStartJVM), class, args)
 }
 
+// Program returns a command that runs a Java source file against the release's clients. It needs a JDK.
+func (c *Cluster) Program(ctx context.Context, sourceFile string, args ...string) *exec.Cmd {
+	return c.javaCommand(ctx, c.jvmFlags(QuickStartJVM), sourceFile, args...)
+}
+
 // StockTool is Tool with the JVM flags of Apache's scripts, for fair benchmarks.
 func (c *Cluster) StockTool(ctx context.Context, class ToolClass, args ...string) *exec.Cmd {
 	heap := "-Xmx256M"

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"kafkaops/internal/dev/lab"
+)
+
+// The peer is a bare script that stops, starts and elects. kafka-verify and Kafka's Java clients each
+// put the same load on a topic of their own, during every roll.
+var stallGroup = group{name: "stall", run: benchStall}
+
+const (
+	stallRounds = 5
+	stallRate   = 1000
+)
+
+// rollStalls is what the clients met in one roll.
+type rollStalls struct {
+	verify, java waits
+	took         time.Duration
+}
+
+func (r rollStalls) String() string {
+	return fmt.Sprintf("%.1f s; kafka-verify waited %s; Java %s", r.took.Seconds(), r.verify, r.java)
+}
+
+func benchStall(ctx context.Context, t *testbed) (rows []row, err error) {
+	java, err := startStallLoad(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, java.stop()) }()
+
+	kafkaRoll := func() error {
+		_, err := measure(t.command(ctx, "kafka-roll", "--yes", "--role", "broker", "--check-count", "1"), 0)
+		return err
+	}
+	script := func() error {
+		_, err := bareRoll(ctx, t.cluster, t.cluster.Heal)
+		return err
+	}
+	var ours, peer []rollStalls
+	for round := range stallRounds {
+		ourRoll, err := stallsOf(ctx, t, java, kafkaRoll)
+		if err != nil {
+			return nil, err
+		}
+		peerRoll, err := stallsOf(ctx, t, java, script)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(os.Stderr, "stalls, round %d of %d:\n  kafka-roll %s\n  the script %s\n", round+1, stallRounds, ourRoll, peerRoll)
+		ours = append(ours, ourRoll)
+		peer = append(peer, peerRoll)
+	}
+	return []row{stallRow(ours, peer), witnessRow(slices.Concat(ours, peer))}, nil
+}
+
+// startStallLoad creates the topics and starts the Java clients. One topic is idle, as some are in any real cluster.
+func startStallLoad(ctx context.Context, t *testbed) (*witness, error) {
+	topic := func(name string) lab.Topic {
+		return lab.Topic{Name: name, Partitions: 6, Configs: map[string]string{"min.insync.replicas": "2"}}
+	}
+	if err := t.cluster.CreateTopic(ctx, topic(loadTopic), topic("java"), topic("idle")); err != nil {
+		return nil, err
+	}
+	return startWitness(ctx, t.cluster, topic("java"), stallRate)
+}
+
+func stallRow(ours, peer []rollStalls) row {
+	writeStall := func(r rollStalls) float64 { return r.verify.ack.Seconds() }
+	ourStall := medianOf(ours, writeStall)
+	peerStall := medianOf(peer, writeStall)
+	return row{
+		work: "longest write stall in a roll", ours: fmt.Sprintf("%.2f s", ourStall), peer: fmt.Sprintf("%.2f s", peerStall),
+		ratio: fmt.Sprintf("%.2fx the stall", ourStall/peerStall), target: "at most 0.5x, under 1 s",
+		met: ourStall <= peerStall/2 && ourStall < 1,
+	}
+}
+
+func witnessRow(rolls []rollStalls) row {
+	ratio := medianOf(rolls, func(r rollStalls) float64 { return r.verify.ack.Seconds() / r.java.ack.Seconds() })
+	return row{
+		work:  "kafka-verify's stall, against Java's in the same roll",
+		ours:  fmt.Sprintf("%.2f s", medianOf(rolls, func(r rollStalls) float64 { return r.verify.ack.Seconds() })),
+		peer:  fmt.Sprintf("%.2f s", medianOf(rolls, func(r rollStalls) float64 { return r.java.ack.Seconds() })),
+		ratio: fmt.Sprintf("%.2fx the stall", ratio), target: "at most 1.25x", met: ratio <= 1.25,
+	}
+}
+
+func medianOf[T any](items []T, value func(T) float64) float64 {
+	sorted := slices.SortedFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(value(a), value(b)) })
+	return (value(sorted[(len(sorted)-1)/2]) + value(sorted[len(sorted)/2])) / 2
+}
+
+// stallsOf runs one roll under both loads. It fails unless every broker restarted and kafka-verify passed.
+func stallsOf(ctx context.Context, t *testbed, java *witness, roll func() error) (rollStalls, error) {
+	stopVerify, err := startVerify(ctx, t)
+	if err != nil {
+		return rollStalls{}, err
+	}
+	if err := java.awaitCalm(ctx); err != nil {
+		return rollStalls{}, err
+	}
+	began := time.Now()
+	if err := roll(); err != nil {
+		return rollStalls{}, err
+	}
+	stalls := rollStalls{took: time.Since(began)}
+	if stopped := t.cluster.History(began).StopOrder(); len(stopped) != len(t.cluster.Brokers()) {
+		return rollStalls{}, fmt.Errorf("the nodes that restarted are %v", stopped)
+	}
+	// kafka-verify waits for its last acks, so a stall that outlasts the roll has ended before the Java clients are asked.
+	stalls.verify, err = stopVerify()
+	if err != nil {
+		return rollStalls{}, err
+	}
+	stalls.java, err = java.longest()
+	return stalls, err
+}
+
+// verifyEvent has the fields of kafka-verify's events that the benchmark reads.
+type verifyEvent struct {
+	Event    string
+	Consumed int64
+	Ack      longestLatency `json:"ack_latency"`
+	EndToEnd longestLatency `json:"end_to_end_latency"`
+}
+
+type longestLatency struct {
+	Milliseconds float64 `json:"max_ms"`
+}
+
+func (l longestLatency) duration() time.Duration {
+	return time.Duration(l.Milliseconds * float64(time.Millisecond))
+}
+
+// startVerify returns once kafka-verify's records flow.
+func startVerify(ctx context.Context, t *testbed) (stop func() (waits, error), err error) {
+	cmd := t.command(ctx, "kafka-verify", "-o", "json", "--recreate-topics", "false", "--partitions", "6",
+		"--messages-per-second", strconv.Itoa(stallRate), "--reporting-cycle", "500ms")
+	cmd.Stderr = os.Stderr
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	flowing := make(chan struct{}, 1)
+	ended := make(chan verifyEvent, 1)
+	go func() {
+		var event verifyEvent
+		for lines := bufio.NewScanner(stdout); lines.Scan(); {
+			if json.Unmarshal(lines.Bytes(), &event) == nil && event.Consumed > 0 && len(flowing) == 0 {
+				flowing <- struct{}{}
+			}
+		}
+		ended <- event
+	}()
+	select {
+	case <-flowing:
+	case <-ended:
+		return nil, fmt.Errorf("kafka-verify ended before any record flowed: %w", cmd.Wait())
+	}
+	return func() (waits, error) {
+		if err := cmd.Process.Signal(os.Interrupt); err != nil {
+			return waits{}, err
+		}
+		verdict := <-ended
+		if err := cmd.Wait(); err != nil || verdict.Event != "verdict" {
+			return waits{}, fmt.Errorf("kafka-verify did not pass: %w", err)
+		}
+		return waits{verdict.Ack.duration(), verdict.EndToEnd.duration()}, nil
+	}, nil
+}
