@@ -31,7 +31,7 @@ func (l *load) startReader(ctx context.Context, pass ledger.ReadPass) (*reader, 
 		from[id] = p.log.Start()
 	}
 	sizes := newLogSizes()
-	client, err := l.newConsumer(from, kgo.WithPools(new(recordPool)), kgo.WithHooks(sizes))
+	client, err := l.newConsumer(from, kgo.WithPools(new(recordPool)), kgo.WithHooks(sizes, new(epochRetrier)))
 	if err != nil {
 		return nil, err
 	}
