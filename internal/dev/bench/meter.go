@@ -33,6 +33,7 @@ func (s sample) String() string {
 // A measurement is a sample with the exit status and the output of the process.
 type measurement struct {
 	sample
+	CPU            time.Duration
 	Status         int
 	Stdout, Stderr string
 }
@@ -80,7 +81,8 @@ func meter(argv []string) int {
 	if runtime.GOOS != "darwin" {
 		cost.PeakRSS *= 1024
 	}
-	if json.NewEncoder(os.Stdout).Encode(measurement{cost, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}) != nil {
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	if json.NewEncoder(os.Stdout).Encode(measurement{cost, cpu, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}) != nil {
 		return 1
 	}
 	return 0

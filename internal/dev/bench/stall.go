@@ -63,7 +63,41 @@ func benchStall(ctx context.Context, t *testbed) (rows []row, err error) {
 		ours = append(ours, ourRoll)
 		peer = append(peer, peerRoll)
 	}
-	return []row{stallRow(ours, peer), witnessRow(slices.Concat(ours, peer))}, nil
+	advised, err := withShortBackoff(ctx, t, java, kafkaRoll)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(ours, peer, advised)
+	advisedRow := stallRow("  with "+shortBackoff+", against Kafka's default", advised, ours)
+	advisedRow.target = ""
+	reads := witnessRow("  the same for reads, from when a record was due", all, func(w waits) time.Duration { return w.read })
+	reads.target = ""
+	return []row{
+		stallRow("longest write stall in a roll", ours, peer),
+		advisedRow,
+		witnessRow("kafka-verify's write stall, against Java's", all, func(w waits) time.Duration { return w.ack }),
+		reads,
+	}, nil
+}
+
+// shortBackoff is the setting that the manual advises.
+const shortBackoff = "replica.fetch.backoff.ms=100"
+
+// withShortBackoff gives the brokers that setting, and then measures more rolls.
+func withShortBackoff(ctx context.Context, t *testbed, java *witness, roll func() error) (rolls []rollStalls, err error) {
+	_, err = measure(t.command(ctx, "kafka-roll", "--yes", "--role", "broker", "--check-count", "1", "--set", shortBackoff), 0)
+	if err != nil {
+		return nil, err
+	}
+	for round := range stallRounds {
+		stalls, err := stallsOf(ctx, t, java, roll)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(os.Stderr, "stalls with %s, round %d of %d: kafka-roll %s\n", shortBackoff, round+1, stallRounds, stalls)
+		rolls = append(rolls, stalls)
+	}
+	return rolls, nil
 }
 
 // startStallLoad creates the topics and starts the Java clients. One topic is idle, as some are in any real cluster.
@@ -77,29 +111,30 @@ func startStallLoad(ctx context.Context, t *testbed) (*witness, error) {
 	return startWitness(ctx, t.cluster, topic("java"), stallRate)
 }
 
-func stallRow(ours, peer []rollStalls) row {
+func stallRow(work string, ours, peer []rollStalls) row {
 	writeStall := func(r rollStalls) float64 { return r.verify.ack.Seconds() }
 	ourStall := medianOf(ours, writeStall)
 	peerStall := medianOf(peer, writeStall)
 	return row{
-		work: "longest write stall in a roll", ours: fmt.Sprintf("%.2f s", ourStall), peer: fmt.Sprintf("%.2f s", peerStall),
+		work: work, ours: fmt.Sprintf("%.2f s", ourStall), peer: fmt.Sprintf("%.2f s", peerStall),
 		ratio: fmt.Sprintf("%.2fx the stall", ourStall/peerStall), target: "at most 0.5x, under 1 s",
 		met: ourStall <= peerStall/2 && ourStall < 1,
 	}
 }
 
-func witnessRow(rolls []rollStalls) row {
-	ratio := medianOf(rolls, func(r rollStalls) float64 { return r.verify.ack.Seconds() / r.java.ack.Seconds() })
+// witnessRow has the median of each roll's own ratio, because rolls differ more than clients do.
+func witnessRow(work string, rolls []rollStalls, wait func(waits) time.Duration) row {
+	ours := func(r rollStalls) float64 { return wait(r.verify).Seconds() }
+	java := func(r rollStalls) float64 { return wait(r.java).Seconds() }
+	ratio := medianOf(rolls, func(r rollStalls) float64 { return ours(r) / java(r) })
 	return row{
-		work:  "kafka-verify's stall, against Java's in the same roll",
-		ours:  fmt.Sprintf("%.2f s", medianOf(rolls, func(r rollStalls) float64 { return r.verify.ack.Seconds() })),
-		peer:  fmt.Sprintf("%.2f s", medianOf(rolls, func(r rollStalls) float64 { return r.java.ack.Seconds() })),
+		work: work, ours: fmt.Sprintf("%.2f s", medianOf(rolls, ours)), peer: fmt.Sprintf("%.2f s", medianOf(rolls, java)),
 		ratio: fmt.Sprintf("%.2fx the stall", ratio), target: "at most 1.25x", met: ratio <= 1.25,
 	}
 }
 
-func medianOf[T any](items []T, value func(T) float64) float64 {
-	sorted := slices.SortedFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(value(a), value(b)) })
+func medianOf(rolls []rollStalls, value func(rollStalls) float64) float64 {
+	sorted := slices.SortedFunc(slices.Values(rolls), func(a, b rollStalls) int { return cmp.Compare(value(a), value(b)) })
 	return (value(sorted[(len(sorted)-1)/2]) + value(sorted[len(sorted)/2])) / 2
 }
 

@@ -162,7 +162,8 @@ func verifyLoad(ctx context.Context, t *testbed, rate string, length time.Durati
 	if verdict.Acked == 0 || verdict.Consumed != verdict.Acked {
 		return throughput{}, fmt.Errorf("kafka-verify consumed %d of %d records", verdict.Consumed, verdict.Acked)
 	}
-	fmt.Fprintf(os.Stderr, "kafka-verify: %d records in %.2f s, and read again in %.2f s\n", verdict.Acked, verdict.Load, verdict.SecondRead)
+	fmt.Fprintf(os.Stderr, "kafka-verify: %d records in %.2f s, and read again in %.2f s; it kept %.2f cores busy\n",
+		verdict.Acked, verdict.Load, verdict.SecondRead, r.CPU.Seconds()/r.Took.Seconds())
 	return throughput{verdict.Acked, float64(verdict.Acked) / verdict.Load, r.PeakRSS}, nil
 }
 

@@ -66,7 +66,7 @@ func (w *witness) longest() (waits, error) {
 
 // awaitCalm returns once the clients have written and read for a whole second without a long wait.
 func (w *witness) awaitCalm(ctx context.Context) error {
-	const calm = 200 * time.Millisecond
+	const calm = 500 * time.Millisecond
 	return lab.Await(ctx, "the Java clients to keep up", func(ctx context.Context) error {
 		if _, err := w.longest(); err != nil {
 			return err

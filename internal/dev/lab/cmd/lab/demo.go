@@ -15,8 +15,11 @@ import (
 	"kafkaops/internal/dev/lab"
 )
 
+// demoProperties are what the manual advises for short stalls. The demo prints them, since they are not Kafka's defaults.
+var demoProperties = lab.Properties{"replica.fetch.backoff.ms": "100"}
+
 func demo(ctx context.Context, args []string) error {
-	return withDemoRunner(ctx, args, lab.Spec{Version: lab.DefaultVersion}, demoRunner.roll)
+	return withDemoRunner(ctx, args, lab.Spec{Version: lab.DefaultVersion, BrokerProperties: demoProperties}, demoRunner.roll)
 }
 
 // withDemoRunner finds the commands, and plays a story with them on a new cluster.
@@ -52,6 +55,7 @@ func (t demoRunner) roll(ctx context.Context) error {
 		return err
 	}
 	fmt.Println("\nkafka-verify now writes and reads numbered records, while kafka-roll restarts every node.")
+	fmt.Print("With Kafka's defaults, writes would stall for 1 to 3 seconds. As docs/kafka-roll.md advises, these brokers have ", demoProperties)
 	return t.command(ctx, "kafka-verify", "--", "kafka-roll", "--yes", "--check-count", "2", "--check-interval", "1s")
 }
 
