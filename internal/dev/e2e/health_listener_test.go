@@ -30,8 +30,8 @@ func brokerWithoutOurListenerIsNotDown(s *scene) {
 	s.must(s.cluster.AwaitHealthy(s.Context()))
 
 	s.health("-o", "json", "--bootstrap-server", extra).wantFinding("listener-missing", 102).wantFinding("listener-missing", 103)
-	for _, query := range []string{"status", "brokers", "audit"} {
-		if text := s.health(query, "--bootstrap-server", extra).wait().text(); strings.Contains(text, " down") {
+	for _, query := range [][]string{{}, {"brokers"}, {"audit"}} {
+		if text := s.health(append(query, "--bootstrap-server", extra)...).wait().text(); strings.Contains(text, " down") {
 			s.Errorf("kafka-health %s calls a broker down: %s", query, text)
 		}
 	}

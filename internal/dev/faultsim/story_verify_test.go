@@ -30,7 +30,7 @@ var verifyMasks = []mask{
 // These lines come and go with the machine's load, so a transcript leaves them out. An ellipsis stands for the progress.
 var (
 	progressLines = regexp.MustCompile(`(?m)(^err\|.*\n)+`)
-	stallLines    = regexp.MustCompile(`(?m)^out\| (stall:|broker \d).*\n`)
+	stallLines    = regexp.MustCompile(`(?m)^out\| (stall:|\d+ more stall|broker \d).*\n`)
 )
 
 // addVerifyStory is addStory for kafka-verify. The transcript keeps the figures of one run, and the masks hide them

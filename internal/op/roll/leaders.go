@@ -3,6 +3,9 @@ package roll
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"time"
 
 	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
@@ -16,23 +19,26 @@ import (
 // restoreLeaders gives brokers back the partitions for which they are the first replica, and returns how many leaders moved.
 // Kafka would take up to five minutes for that, or never do it. Meanwhile the next stop would put more leaders on fewer brokers.
 func restoreLeaders(ctx context.Context, m *monitor, s *cluster.Snapshot, brokers cluster.NodeIDs) (moved int, err error) {
-	total := len(elect.NonPreferredLeaders(s, brokers))
+	away := elect.NonPreferredLeaders(s, brokers)
+	total := len(away)
 	if total == 0 {
 		return 0, nil
 	}
-	goal := "leaders to return to " + brokers.String()
+	byLeader := map[cluster.NodeID][]cluster.PartitionID{}
+	for _, id := range away {
+		leader := s.Partition(id).Preferred()
+		byLeader[leader] = append(byLeader[leader], id)
+	}
+	leaders := cluster.NodeIDs(slices.Sorted(maps.Keys(byLeader)))
+	goal := "leaders to return to " + leaders.String()
 	var requestErr error
-	isRetry := false
 	election := elect.Election{
 		Observe: func(ctx context.Context) (*cluster.Snapshot, error) {
 			return m.Cluster.Observe(ctx, cluster.Query{Expect: m.watch.Expect})
 		},
 		Pending: func(s *cluster.Snapshot) []cluster.PartitionID { return elect.NonPreferredLeaders(s, brokers) },
 		Request: func(ctx context.Context, _ *cluster.Snapshot, pending []cluster.PartitionID) error {
-			if isRetry {
-				m.Events.Emit(op.Waiting{For: goal, Detail: words.Count(len(pending), "partition") + " to go"})
-			}
-			isRetry = true
+			m.Events.Emit(op.Waiting{For: goal, Detail: words.Count(len(pending), "partition") + " to go"})
 			requestErr = m.Cluster.ElectPreferred(ctx, pending)
 			if requestErr != nil && fault.Of(requestErr).Kind == fault.Denied {
 				return requestErr
@@ -46,12 +52,36 @@ func restoreLeaders(ctx context.Context, m *monitor, s *cluster.Snapshot, broker
 	pending, err := election.Run(ctx, s)
 	moved = total - len(pending)
 	if errors.Is(err, await.ErrStalled) || watch.IsTemporary(err) {
-		failed := fault.New(fault.Failed, "cannot move the leaders of %s back to %s", words.Count(len(pending), "partition"), brokers).
+		failed := fault.New(fault.Failed, "cannot move the leaders of %s back to %s", words.Count(len(pending), "partition"), leaders).
 			WithDetails(words.Some(cluster.PartitionNames(pending), 10))
 		return moved, alsoFailed(failed, requestErr)
 	}
-	if err == nil {
-		m.Events.Emit(LeadersRestored{Nodes: brokers, Partitions: total})
+	if err != nil {
+		return moved, err
 	}
-	return moved, err
+	waitForFollowers(ctx, m, goal, byLeader)
+	m.Events.Emit(LeadersRestored{Nodes: leaders, Partitions: total})
+	return moved, nil
+}
+
+// followersLimit is more than followers need to find a new leader, even after two pauses of replica.fetch.backoff.ms.
+const followersLimit = 5 * time.Second
+
+// waitForFollowers waits until the new leaders can acknowledge writes. Otherwise the next stop would change leaders
+// again in the middle of the stall that the election has caused, and clients would wait for both changes.
+// A leader tells a consumer its high watermark only once the followers have fetched all that it had when it was elected.
+// The wait is a courtesy to clients, so it never fails: the gate decides whether the next stop is safe.
+func waitForFollowers(ctx context.Context, m *monitor, goal string, byLeader map[cluster.NodeID][]cluster.PartitionID) {
+	ctx, cancel := context.WithTimeout(ctx, followersLimit)
+	defer cancel()
+	for leader, partitions := range byLeader {
+		_ = await.Until(ctx, followersLimit, func() (await.Outcome, error) {
+			known, err := m.Cluster.HighWatermarks(ctx, leader, partitions)
+			if err != nil || len(known) == len(partitions) {
+				return await.Reached, err
+			}
+			m.Events.Emit(op.Waiting{For: goal, Detail: "the followers of " + words.Count(len(partitions)-len(known), "partition") + " are catching up"})
+			return await.Stuck, nil
+		})
+	}
 }

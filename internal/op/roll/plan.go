@@ -46,6 +46,8 @@ func (p *Plan) nodes(ids cluster.NodeIDs) []Node {
 type planner struct {
 	*parts
 	waitForHealthy bool
+	// forGood says that the nodes are empty and will not start again.
+	forGood bool
 	// beforeWaiting, if it is set, runs before a wait for the cluster to recover.
 	beforeWaiting func(context.Context) error
 	// resumed is the journal's round, if the plan continues one. The round then chooses the nodes, and only Select.Exclude counts.
@@ -162,7 +164,9 @@ func (p planner) planOnHealthyCluster(ctx context.Context, monitor *monitor, s *
 	if err := p.Cluster.MayElect(ctx); err != nil {
 		return nil, err
 	}
-	p.warn(ctx, s, idsOf(nodes))
+	if !p.forGood {
+		p.warn(ctx, s, idsOf(nodes))
+	}
 	return plan, nil
 }
 

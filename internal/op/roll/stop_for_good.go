@@ -34,7 +34,7 @@ func (st *Stopper) StopForGood(ctx context.Context, id cluster.NodeID) error {
 	// The selection goes into a copy, because the Stopper may be asked about another node later.
 	p := new(*st.parts)
 	p.Select = Selection{Only: cluster.NodeIDs{id}}
-	plan, err := planner{parts: p, waitForHealthy: true}.plan(ctx)
+	plan, err := planner{parts: p, waitForHealthy: true, forGood: true}.plan(ctx)
 	if err != nil {
 		return err
 	}

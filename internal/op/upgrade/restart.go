@@ -47,6 +47,7 @@ func (u *upgrader) rollConfig(spec stageSpec) roll.Config {
 	}
 	if spec.Command != "" || spec.Links != nil {
 		config.Change.WhileDown = func(ctx context.Context, node roll.Node) error { return u.changeBinaries(ctx, spec, node) }
+		config.Change.WhileDownName = "the switch of its release"
 	}
 	if spec.Links != nil {
 		config.Change.Undo = func(ctx context.Context, node roll.Node) error {
