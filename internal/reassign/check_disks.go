@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
 	"kafkaops/internal/words"
@@ -75,17 +73,15 @@ func (c Checker) checkRoom(f *File, maxUse float64) Problems {
 		passesLimit := len(disk.LogDirs) == 1 && b.Incoming > 0 && b.Incoming > *newLogDirs(disk, maxUse)[0].room
 		if b.LacksRoom() || passesLimit {
 			full = append(full, b.ID)
-			add(fmt.Sprintf("broker %s would get %s, and has %s free", b.ID, bytesText(b.Incoming), bytesText(b.Free)),
+			add(fmt.Sprintf("broker %s would get %s, and has %s free", b.ID, words.Size(b.Incoming), words.Size(b.Free)),
 				fault.Hintf("free some space, or spread the replicas over more brokers"))
 		}
 	}
 	for _, dir := range summary.LogDirs {
 		if dir.LacksRoom && !full.Has(dir.Broker) {
-			add(fmt.Sprintf("%s on broker %s would get %s, and its volume has %s free", dir.Path, dir.Broker, bytesText(dir.Incoming), bytesText(dir.Free)),
+			add(fmt.Sprintf("%s on broker %s would get %s, and its volume has %s free", dir.Path, dir.Broker, words.Size(dir.Incoming), words.Size(dir.Free)),
 				fault.Hintf(`free some space, or name another directory under "log_dirs"; %s`, disksHint()))
 		}
 	}
 	return problems
 }
-
-func bytesText(bytes int64) string { return humanize.Bytes(uint64(max(0, bytes))) }

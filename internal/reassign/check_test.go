@@ -49,7 +49,7 @@ func TestAPlanIsRefusedOnceTheClusterIsInItsWay(t *testing.T) {
 		"another reassignment": func(_ *reassign.Checker, p *cluster.Partition) {
 			p.Replicas, p.Adding = ids{101, 102, 103, 105}, ids{105}
 		},
-		"would get 2.0 kB": func(c *reassign.Checker, p *cluster.Partition) {
+		"would get 2.0kB": func(c *reassign.Checker, p *cluster.Partition) {
 			c.Usage = reassign.Usage{Sizes: cluster.Sizes{p.PartitionID: 2000}, Disks: map[cluster.NodeID]cluster.Disk{104: {Free: 1000}}}
 		},
 	} {

@@ -66,7 +66,7 @@ func emptyLogDir(s *cluster.Snapshot, usage Usage, request Request, ids []cluste
 		p := &placements[i]
 		size := usage.Disks[source.Broker].Sizes[p.PartitionID]
 		if !others.haveRoom(size) {
-			return nil, fault.New(fault.Refused, "the other log directories of broker %s lack room for %s (%s)", source.Broker, p.PartitionID, bytesText(size)).
+			return nil, fault.New(fault.Refused, "the other log directories of broker %s lack room for %s (%s)", source.Broker, p.PartitionID, words.Size(size)).
 				WithHint("raise --max-disk-use, free some space, add a directory to its log.dirs, or empty the whole broker with: %s", drain)
 		}
 		pl.copyInto(p, source.Broker, others.best(size), size)

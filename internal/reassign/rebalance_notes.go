@@ -71,7 +71,7 @@ func (r *rebalancer) noteRackShares(shares map[string]share) {
 		brokersIn := r.memberRacks()
 		const format = "rack %s has %s and rack %s has %d, so their shares are %s and %s a broker; no plan that keeps racks apart can even that"
 		r.balance.notef(format, fullest, words.Count(brokersIn[fullest], "broker"), emptiest, brokersIn[emptiest],
-			bytesText(int64(shares[fullest].bytes)), bytesText(int64(shares[emptiest].bytes)))
+			words.Size(int64(shares[fullest].bytes)), words.Size(int64(shares[emptiest].bytes)))
 	}
 }
 
@@ -100,7 +100,7 @@ func (r *rebalancer) whyUneven(b *balancer, h *holder) string {
 	case h.bytes.outside() == 0:
 		return "in the number of replicas, because evening that would make the bytes uneven"
 	case float64(largest.size) > h.bytes.slack:
-		return fmt.Sprintf("because %s alone has %s", r.placements[largest.placement].PartitionID, bytesText(largest.size))
+		return fmt.Sprintf("because %s alone has %s", r.placements[largest.placement].PartitionID, words.Size(largest.size))
 	default:
 		return "because no replica that may move would help"
 	}

@@ -86,12 +86,12 @@ func TestWhatCannotBeEvenedIsNamed(t *testing.T) {
 	f := grown(4)
 	f.sizes[f.Partitions[5].PartitionID] = 100 * gigabyte
 	_, balance := f.mustPlan(t, rebalancing())
-	wantNote(t, balance, "because t-5 alone has 100 GB")
+	wantNote(t, balance, "because t-5 alone has 100GB")
 
 	f = newFarm(newCluster(4, slices.Repeat([]ids{{101, 102, 103}, {102, 103, 101}, {103, 101, 102}}, 4)...), gigabyte)
 	setRacks(f.Snapshot, "abca")
 	plan, balance := f.mustPlan(t, rebalancing())
-	wantNote(t, balance, "rack b has 1 broker and rack a has 2, so their shares are 12 GB and 6.0 GB a broker")
+	wantNote(t, balance, "rack b has 1 broker and rack a has 2, so their shares are 12GB and 6.0GB a broker")
 	f.carryOut(plan.Move)
 	f.wantTotals(t, 104, 6, 3)
 
@@ -195,7 +195,7 @@ func TestTheDirectoryThatKafkaWouldChooseMustHaveRoom(t *testing.T) {
 		t.Errorf("the plan has the directories %q", dirs)
 	}
 	plan.Move.Assignments[0].LogDirs = nil
-	wantFault(t, f.check(plan), fault.Refused, "/data/1 on broker 104 would get 10 GB, and its volume has 1.0 GB free")
+	wantFault(t, f.check(plan), fault.Refused, "/data/1 on broker 104 would get 10GB, and its volume has 1.0GB free")
 }
 
 func TestLogDirsAreEvenedByTheSizeOfTheirVolumes(t *testing.T) {

@@ -5,10 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"kafkaops/internal/cli/render"
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/words"
 )
 
 func formatLatency(latency time.Duration) string {
@@ -19,9 +18,6 @@ func formatLatency(latency time.Duration) string {
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
-
-// formatSize spells a size as the other commands do.
-func formatSize(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
 func (n nodeReport) state() string {
 	switch {
@@ -55,7 +51,7 @@ func (r brokersResult) printText(streams textStreams) {
 			replicas = strconv.Itoa(n.replicas)
 		}
 		if n.Disk != nil {
-			data = formatSize(n.dataBytes())
+			data = words.Size(n.dataBytes())
 		}
 		if fullest, found := n.logDirs.Fullest(); found {
 			used = formatUse(fullest)

@@ -8,6 +8,7 @@ import (
 	"kafkaops/internal/cli/render"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/health"
+	"kafkaops/internal/words"
 )
 
 func (r disksResult) printText(streams textStreams) {
@@ -24,11 +25,11 @@ func (r disksResult) printText(streams textStreams) {
 			if dir.KnowsReplicas {
 				replicas = strconv.Itoa(len(dir.Replicas))
 				future = strconv.Itoa(len(dir.FutureReplicas))
-				data = formatSize(dir.DataBytes())
+				data = words.Size(dir.DataBytes())
 			}
 			if dir.KnowsSpace() {
-				size = formatSize(dir.TotalBytes)
-				free = formatSize(dir.UsableBytes)
+				size = words.Size(dir.TotalBytes)
+				free = words.Size(dir.UsableBytes)
 				used = formatUse(dir)
 			}
 			status := r.limits.Status(dir)

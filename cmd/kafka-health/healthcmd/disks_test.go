@@ -62,7 +62,7 @@ func TestAnEmptyLogDirDoesNotHideAFullLogDir(t *testing.T) {
 	wantPhrases(t, withSingleSpaces(c.run(t, cli.StatusCritical, byAddress, "disks")),
 		"critical: log directory /data/1 of broker 103 is 97% full",
 		"kafka-replace-broker rebalance --disks --brokers 103 --bootstrap-server 127.0.0.1:1",
-		"103 /data/1 online 1 0 97 GB 100 GB 3.0 GB 97% critical 103 /data/2 online 1 0 1.0 GB 100 GB 99 GB 1% healthy")
+		"103 /data/1 online 1 0 97GB 100GB 3.0GB 97% critical 103 /data/2 online 1 0 1.0GB 100GB 99GB 1% healthy")
 	wantPhrases(t, c.run(t, cli.StatusCritical, byAddress, "disks", "-o", "json"),
 		`"kind":"log-dir-full"`, `"disk_used_ratio":0.97,"future_replicas":[],"status":"critical"`)
 	wantPhrases(t, c.run(t, cli.StatusCritical, byAddress, "disks", "-o", "nagios"), "KAFKA CRITICAL: ", " used_103=97%;80;90;0")
@@ -104,7 +104,7 @@ func TestDisksSaysWhatIsNotKnown(t *testing.T) {
 	}{
 		{
 			"before Kafka 3.3", clusterWithLogDirs(withoutSpace(logDirAt("/data/1", 10))), cli.StatusUnknown,
-			"unknown: the use of 1 log directory is not known", "103 /data/1 online 1 0 10 GB - - - unknown", `"disk_used_ratio":null`, freeMetric,
+			"unknown: the use of 1 log directory is not known", "103 /data/1 online 1 0 10GB - - - unknown", `"disk_used_ratio":null`, freeMetric,
 		},
 		{
 			"offline", clusterWithLogDirs(offlineLogDirAt("/data/1")), cli.StatusWarning,
@@ -116,7 +116,7 @@ func TestDisksSaysWhatIsNotKnown(t *testing.T) {
 		},
 		{"denied", denied, cli.StatusUnknown, "grant this login Describe", noBroker, `"brokers_unknown":[103]`, anyMetric},
 		{"no reply", clusterWithLogDirs(), cli.StatusUnknown, "103 did not describe", noBroker, `"brokers_unknown":[103]`, anyMetric},
-		{"no list of replicas", late, cli.StatusUnknown, "103 did not list", "103 /data/1 online - - - 100 GB", `"data_bytes":null`, dataMetric},
+		{"no list of replicas", late, cli.StatusUnknown, "103 did not list", "103 /data/1 online - - - 100GB", `"data_bytes":null`, dataMetric},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			wantPhrases(t, withSingleSpaces(test.cluster.run(t, test.status, byAddress, "disks")), test.reason, test.row)
@@ -131,7 +131,7 @@ func TestCordonsAndMovesAreNotes(t *testing.T) {
 	target.FutureReplicas = []cluster.StoredReplica{{PartitionID: cluster.PartitionID{Topic: "orders", Index: 1}, Bytes: 2 * gigabyte, OffsetLag: 7}}
 	c := clusterWithLogDirs(cordoned(logDirAt("/data/1", 50)), target)
 	wantPhrases(t, withSingleSpaces(c.run(t, cli.StatusOK, byAddress, "disks")),
-		"103 /data/1 cordoned", "103 /data/2 online 1 1 5.0 GB", "note: broker 103 is moving 1 replica to log directory /data/2, and has copied 2.0 GB: orders-1")
+		"103 /data/1 cordoned", "103 /data/2 online 1 1 5.0GB", "note: broker 103 is moving 1 replica to log directory /data/2, and has copied 2.0GB: orders-1")
 	wantPhrases(t, c.run(t, cli.StatusOK, byAddress, "disks", "-o", "json"),
 		`"cordoned":true`, `"future_replicas":[{"topic":"orders","partition":1,"bytes":2000000000,"offset_lag":7}]`)
 }

@@ -30,7 +30,7 @@ func (b brokerLogDirs) fullFindings(inv *app.Invocation, limits health.SpaceLimi
 		if limits.IsFull(dir) {
 			findings = append(findings, health.Finding{
 				Kind: health.LogDirFull, Status: limits.Status(dir), Node: b.node.ID,
-				Message: b.describeUse(dir) + ", with " + formatSize(dir.UsableBytes) + " free",
+				Message: b.describeUse(dir) + ", with " + words.Size(dir.UsableBytes) + " free",
 				Hint:    b.hintToMakeRoom(inv, limits),
 			})
 		}
@@ -73,7 +73,7 @@ func (b brokerLogDirs) moveNotes() []health.Finding {
 		}
 		if len(names) > 0 {
 			message := fmt.Sprintf("%s is moving %s to log directory %s, and has copied %s: %s",
-				b.node, words.Count(len(names), "replica"), dir.Path, formatSize(dir.FutureBytes()), words.Some(names, 3))
+				b.node, words.Count(len(names), "replica"), dir.Path, words.Size(dir.FutureBytes()), words.Some(names, 3))
 			notes = append(notes, health.Finding{Kind: health.FutureReplicas, Node: b.node.ID, Message: message})
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"kafkaops/internal/app"
 	"kafkaops/internal/cli"
 	"kafkaops/internal/cli/render"
@@ -58,8 +56,8 @@ func printBrokers(out *render.Output, brokers []reassign.BrokerSummary) {
 	for _, b := range brokers {
 		leaders := beforeAndAfter(strconv.Itoa(b.Before.Leaders), strconv.Itoa(b.After.Leaders))
 		replicas := beforeAndAfter(strconv.Itoa(b.Before.Replicas), strconv.Itoa(b.After.Replicas))
-		bytes := beforeAndAfter(size(b.Before.Bytes), size(b.After.Bytes))
-		table.Row(b.ID.String(), b.Rack, leaders, replicas, bytes, size(b.Incoming), freeSpace(b.Free), describeRoom(b))
+		bytes := beforeAndAfter(words.Size(b.Before.Bytes), words.Size(b.After.Bytes))
+		table.Row(b.ID.String(), b.Rack, leaders, replicas, bytes, words.Size(b.Incoming), freeSpace(b.Free), describeRoom(b))
 	}
 	table.Print()
 }
@@ -71,15 +69,15 @@ func printLogDirs(out *render.Output, dirs []reassign.LogDirSummary) {
 	table := out.Table("BROKER", "LOG DIRECTORY", "REPLICAS", "SIZE", "TO COPY", "FREE")
 	for _, dir := range dirs {
 		replicas := beforeAndAfter(strconv.Itoa(dir.Before.Replicas), strconv.Itoa(dir.After.Replicas))
-		bytes := beforeAndAfter(size(dir.Before.Bytes), size(dir.After.Bytes))
-		table.Row(dir.Broker.String(), dir.Path, replicas, bytes, size(dir.Incoming), freeSpace(dir.Free))
+		bytes := beforeAndAfter(words.Size(dir.Before.Bytes), words.Size(dir.After.Bytes))
+		table.Row(dir.Broker.String(), dir.Path, replicas, bytes, words.Size(dir.Incoming), freeSpace(dir.Free))
 	}
 	table.Print()
 }
 
 func printBalance(out *render.Output, balance reassign.Balance) {
 	if balance.LowerBound > 0 {
-		out.Linef("Any plan that brings the sizes within the tolerance has to copy at least %s.", size(balance.LowerBound))
+		out.Linef("Any plan that brings the sizes within the tolerance has to copy at least %s.", words.Size(balance.LowerBound))
 	}
 	if balance.Mended > 0 {
 		out.Linef("The plan moves %s to a rack that the partition lacks.", words.Count(balance.Mended, "replica"))
@@ -93,7 +91,7 @@ func freeSpace(bytes int64) string {
 	if bytes == cluster.UnknownSpace {
 		return "unknown"
 	}
-	return size(bytes)
+	return words.Size(bytes)
 }
 
 // describeRoom is empty for a broker that gets nothing.
@@ -111,7 +109,7 @@ func describeRoom(b reassign.BrokerSummary) string {
 }
 
 func describeMove(overview replace.Overview) string {
-	work := fmt.Sprintf("The move changes %s and copies %s", words.Count(overview.Partitions, "partition"), size(overview.Bytes))
+	work := fmt.Sprintf("The move changes %s and copies %s", words.Count(overview.Partitions, "partition"), words.Size(overview.Bytes))
 	switch {
 	case overview.Throttle == move.Off:
 		return work + ", with no throttle."
@@ -129,5 +127,3 @@ func beforeAndAfter(before, after string) string {
 	}
 	return before + " -> " + after
 }
-
-func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

@@ -66,7 +66,7 @@ func printStatus(inv *app.Invocation, status replace.Status, path string) {
 		verdict = "finished"
 	}
 	out.Linef("%s: %d done, %d moving, %d pending, %s to copy",
-		verdict, counts[reassign.Done], counts[reassign.InFlight], counts[reassign.Pending]+counts[reassign.Contested], size(status.BytesLeft))
+		verdict, counts[reassign.Done], counts[reassign.InFlight], counts[reassign.Pending]+counts[reassign.Contested], words.Size(status.BytesLeft))
 	if status.Unplanned > 0 {
 		out.Linef("  not in the plan: %s that arrived after the plan was made; apply adds new partitions to the plan", words.Count(status.Unplanned, "partition"))
 	}
@@ -93,7 +93,7 @@ func printMovingPartitions(out *render.Output, partitions []replace.PartitionSta
 	for _, p := range partitions {
 		for _, move := range p.LogDirMoves {
 			if p.State != reassign.Pending {
-				out.Linef("%s-%d on broker %s: from %s to %s, %s copied", p.Topic, p.Partition, move.Broker, move.From, move.To, size(move.CopiedBytes))
+				out.Linef("%s-%d on broker %s: from %s to %s, %s copied", p.Topic, p.Partition, move.Broker, move.From, move.To, words.Size(move.CopiedBytes))
 			}
 		}
 	}

@@ -46,7 +46,7 @@ func archiveBar(name string, progress archive.Progress) (done, total int, status
 	done = int(progress.Done / humanize.MByte)
 	total = int(progress.Total / humanize.MByte)
 	if total == 0 {
-		return 0, 0, fmt.Sprintf("%d MB, %s %s", done, progress.Step, name)
+		return 0, 0, fmt.Sprintf("%dMB, %s %s", done, progress.Step, name)
 	}
 	return done, total, fmt.Sprintf("MB, %s %s", progress.Step, name)
 }

@@ -12,7 +12,7 @@ func TestTheBarOfAnArchiveCountsMegabytes(t *testing.T) {
 		t.Errorf("got %d/%d %s", done, total, status)
 	}
 	_, total, status = archiveBar("k.tgz", archive.Progress{Step: archive.Downloading, Done: 12_500_000})
-	if total != 0 || status != "12 MB, downloading k.tgz" {
+	if total != 0 || status != "12MB, downloading k.tgz" {
 		t.Errorf("without a size: got a total of %d and %q", total, status)
 	}
 }

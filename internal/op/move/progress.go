@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/op"
@@ -175,7 +173,7 @@ func (p *progress) report() {
 	trend := p.trend()
 	total := now.bytesCopied + now.bytesLeft
 	detail := fmt.Sprintf("%s to go, %s of %s copied, %s/s",
-		words.Count(now.partitionsLeft, "partition"), bytesText(now.bytesCopied), bytesText(total), bytesText(int64(trend.copying)))
+		words.Count(now.partitionsLeft, "partition"), words.Size(now.bytesCopied), words.Size(total), words.Size(int64(trend.copying)))
 	if trend.gaining > 0 {
 		seconds := min(float64(now.bytesLeft)/trend.gaining, maxSecondsLeft)
 		timeLeft := time.Duration(seconds * float64(time.Second))
@@ -185,5 +183,3 @@ func (p *progress) report() {
 	p.mover.Events.Emit(op.Waiting{For: "the moves", Detail: detail})
 	p.warnOfLowRate()
 }
-
-func bytesText(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }

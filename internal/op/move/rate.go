@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"kafkaops/internal/words"
 )
 
 // Rate is a throttle in bytes a second, for each broker and direction.
@@ -56,5 +57,5 @@ func (r Rate) String() string {
 	if r == Off {
 		return "off"
 	}
-	return humanize.Bytes(uint64(r)) + "/s"
+	return words.Size(int64(r)) + "/s"
 }

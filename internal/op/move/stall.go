@@ -11,6 +11,7 @@ import (
 	"kafkaops/internal/fault"
 	"kafkaops/internal/op"
 	"kafkaops/internal/reassign"
+	"kafkaops/internal/words"
 )
 
 // checkBlocked ends the wait early if, for a whole trendWindow, every unfinished move only waits for a kept replica.
@@ -57,7 +58,7 @@ func (p *progress) warnOfLowRate() {
 }
 
 func (p *progress) describeLowRate() string {
-	incoming := bytesText(int64(p.trend().incoming()))
+	incoming := words.Size(int64(p.trend().incoming()))
 	return fmt.Sprintf("the move cannot end: producers write %s/s to its partitions, and the throttle is %s", incoming, p.mover.Rate)
 }
 

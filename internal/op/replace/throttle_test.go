@@ -54,7 +54,7 @@ func TestAThrottleBelowTheIncomingRateIsNamedAndCanBeRaised(t *testing.T) {
 	spec := sim.Spec{Brokers: 4, Spare: 1, Controllers: 3, Topics: []sim.Topic{busy}, Timing: sim.Typical()}
 	spec.Timing.CopyRate = 1000 * megabyte
 	inCluster(t, spec, func(w *world) {
-		w.fails(w.apply(), "the move cannot end: producers write 3.0 MB/s to its partitions")
+		w.fails(w.apply(), "the move cannot end: producers write 3.0MB/s to its partitions")
 		w.at(sim.Sizes, 3, func() { w.rate = new(move.Rate(50 * megabyte)) })
 		w.must(w.apply())
 		w.wantReplaced()

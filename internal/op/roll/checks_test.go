@@ -134,7 +134,7 @@ func TestSlowCatchUpOutlastsTheLimitWhileItAdvances(t *testing.T) {
 		r.sim.SetFaults(102, sim.Faults{CopyRate: sim.Typical().Backlog / 300})
 		r.succeeds(102, 103)
 		r.wantBetween("the next stop", r.sentAt(sim.Stop, 103), 5*time.Minute, 6*time.Minute)
-		r.wantSaid("out of sync for 1 partition, 1.0 MB to copy")
+		r.wantSaid("out of sync for 1 partition, 1.0MB to copy")
 	})
 	simulate(t, spec, func(r *rig) {
 		r.sim.SetFaults(102, sim.Faults{CopyRate: sim.Typical().Backlog / 300})

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dustin/go-humanize"
-
 	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/fault"
@@ -18,6 +16,7 @@ import (
 	"kafkaops/internal/op/configure"
 	"kafkaops/internal/op/upgrade/archive"
 	"kafkaops/internal/release"
+	"kafkaops/internal/words"
 )
 
 // preflight checks everything about the way to a release that can be known beforehand.
@@ -241,5 +240,5 @@ func (sv Surveyor) checkRoomForRelease(ctx context.Context, node *Node, a *archi
 		return nil, err
 	}
 	const format = "%s has %s free, and the release takes %s"
-	return blocking(diskSpaceCheck, fault.Hintf("free some space on that volume"), format, dir, humanize.Bytes(uint64(free)), humanize.Bytes(uint64(a.Bytes))), nil
+	return blocking(diskSpaceCheck, fault.Hintf("free some space on that volume"), format, dir, words.Size(free), words.Size(a.Bytes)), nil
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
+	"kafkaops/internal/words"
 )
 
 // CatchUp follows the bytes that replicas which are out of sync have still to copy. One large
@@ -65,5 +64,5 @@ func (c *CatchUp) String() string {
 	if c.bytesLeft == 0 {
 		return ""
 	}
-	return ", " + humanize.Bytes(uint64(c.bytesLeft)) + " to copy"
+	return ", " + words.Size(c.bytesLeft) + " to copy"
 }
