@@ -40,7 +40,7 @@ func startWitness(ctx context.Context, cluster *lab.Cluster, topic lab.Topic, ra
 	if err := os.WriteFile(source, witnessSource, 0o600); err != nil {
 		return nil, err
 	}
-	cmd := cluster.Program(ctx, source, cluster.Bootstrap(), topic.Name, strconv.Itoa(int(topic.Partitions)), strconv.Itoa(rate))
+	cmd := cluster.Program(ctx, source, cluster.Bootstrap(), topic.Name, strconv.Itoa(topic.Partitions), strconv.Itoa(rate))
 	stdin, stdinErr := cmd.StdinPipe()
 	stdout, stdoutErr := cmd.StdoutPipe()
 	if err := errors.Join(stdinErr, stdoutErr); err != nil {
@@ -56,9 +56,9 @@ func (w *witness) longest() (waits, error) {
 	}
 	// Any other line is from the clients' log.
 	for w.answers.Scan() {
-		var ack, read time.Duration
+		var ack, read int
 		if _, err := fmt.Sscanf(w.answers.Text(), "longest %d %d", &ack, &read); err == nil {
-			return waits{ack * time.Millisecond, read * time.Millisecond}, nil
+			return waits{time.Duration(ack) * time.Millisecond, time.Duration(read) * time.Millisecond}, nil
 		}
 	}
 	return waits{}, errors.New("the Java clients have ended; they need a JDK, and not only a JRE")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 
 	"kafkaops/internal/cluster"
@@ -15,7 +16,7 @@ func init() {
 // With a min ISR of 3, no write is acked from the stop of a broker until its return.
 func aStallNamesTheStepOfTheRoll(s *scene) {
 	v := s.run("kafka-verify", "--yes", "-o", "json", "--partitions", "3", "--min-isr", "3", "--",
-		"kafka-roll", "--yes", "--check-count", "1", "--broker-ids", "101", "--accept-downtime", "my-topic-.*").wantCleanPass()
+		filepath.Join(binDir, "kafka-roll"), "--yes", "--check-count", "1", "--broker-ids", "101", "--accept-downtime", "my-topic-.*").wantCleanPass()
 	if step := v.LongestStallStep; !strings.Contains(step, "broker 101") || !strings.Contains(step, "stop") {
 		s.Errorf("the longest stall, of %.1f s, began during %q, want the stop of broker 101", v.LongestStall, step)
 	}
