@@ -73,7 +73,7 @@ var findingCases = []struct {
 	{"on a broker", audit.UncleanElection, func(w *world) { w.dynamic[102][unclean] = "true" }, []string{"--entity-default && ", "--entity-name 102"}},
 
 	{"one rack", audit.OneRack, func(w *world) { w.add("t", nil, ids{104, 101}) }, []string{"kafka-replace-broker rebalance --topic t\n"}},
-	{"one rack, and a broker without", audit.OneRack, func(w *world) { w.add("t", nil, ids{104, 101}); w.node(103).Rack = "" }, []string{"have none: 103", "audit again\n\n"}},
+	{"one rack, and a broker without", audit.OneRack, func(w *world) { w.add("t", nil, ids{104, 101}); w.node(103).Rack = "" }, []string{"have no rack: 103", "audit again\n\n"}},
 	{"replicas on it", audit.RemovedBroker, func(w *world) { w.stop(104) }, []string{"1 partition has", "kafka-roll --start 104\nkafka-replace-broker run --from 104\n"}},
 	{"a host that nothing knows", audit.RemovedBroker, func(w *world) { w.stop(104); w.needHost = ids{104} }, []string{"in place of HOST", "kafka-roll --start 104@HOST\n"}},
 	{"too few to take its replicas", audit.RemovedBroker, func(w *world) {

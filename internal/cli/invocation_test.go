@@ -55,7 +55,7 @@ func TestAllClustersRefusesAFlagForOne(t *testing.T) {
 		_, err := inv.Clusters(ctx)
 		return err
 	}}
-	contains(t, s.run("--cluster a").stderr, "--cluster is about one cluster")
+	contains(t, s.run("--cluster a").stderr, "--cluster is for one cluster")
 }
 
 func TestCommandLines(t *testing.T) {

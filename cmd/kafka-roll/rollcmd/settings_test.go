@@ -22,7 +22,7 @@ func TestBadSettingsFlagsAreRefusedBeforeAnyConnection(t *testing.T) {
 		{"--allow-unknown-key a", "", "does nothing without"},
 		{"--set-file -", "# nothing\n", "it sets no key"},
 		{"--set-file -", "a=sesame\xe9", "not UTF-8"},
-		{"--set-file -", `a=C:\users\sesame`, "Line 1"},
+		{"--set-file -", `a=C:\users\sesame`, "line 1"},
 		{"--set-file - --set a=1", "\xef\xbb\xbfa=sesame\r\n", "a is given twice"},
 		{"--set-file no-such-file", "", "no-such-file"},
 	} {
