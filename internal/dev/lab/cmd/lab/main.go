@@ -17,7 +17,7 @@ import (
 
 const usage = `usage:
   lab up [-version V] [-mode kraft|combined|zookeeper] [-brokers N] [-controllers N]
-         [-upgrade-to V]
+         [-log-dirs N] [-dynamic-quorum] [-controller-host] [-upgrade-to V]
                         keep a cluster up until Ctrl-C
   lab demo [-bin DIR]   check a cluster, and roll it under kafka-verify
   lab demo-replace [-bin DIR]

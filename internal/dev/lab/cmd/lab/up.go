@@ -34,6 +34,9 @@ func up(ctx context.Context, args []string) error {
 	flags.StringVar((*string)(&spec.Mode), "mode", "", "")
 	flags.IntVar(&spec.Brokers, "brokers", 0, "")
 	flags.IntVar(&spec.Controllers, "controllers", 0, "")
+	flags.IntVar(&spec.LogDirs, "log-dirs", 0, "")
+	flags.BoolVar(&spec.DynamicQuorum, "dynamic-quorum", false, "")
+	spareHost := flags.Bool("controller-host", false, "")
 	target := flags.String("upgrade-to", "", "")
 	if err := parse(flags, args); err != nil {
 		return err
@@ -48,8 +51,23 @@ func up(ctx context.Context, args []string) error {
 		upgrade = fmt.Sprintf(upgradeInstructions, shellescape.Quote(archive))
 	}
 	return withCluster(ctx, spec, func(cluster *lab.Cluster) error {
+		if *spareHost {
+			if err := offerControllerHost(cluster); err != nil {
+				return err
+			}
+		}
 		fmt.Printf(upInstructions, shellescape.Quote(cluster.ConfigFile()), upgrade, shellescape.Quote(cluster.SSHConfig()), lab.FirstBroker)
 		<-ctx.Done()
 		return nil
 	})
+}
+
+// offerControllerHost prepares the host that a migration to KRaft, or the replacement of a controller, needs.
+func offerControllerHost(cluster *lab.Cluster) error {
+	host, err := cluster.AddControllerHost(lab.FirstController + int32(len(cluster.Controllers())))
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\nA spare host has Kafka installed, for a new controller: %s\nIts directory for the metadata log is %s\n", host.Voter(), host.MetadataDir())
+	return nil
 }
