@@ -43,7 +43,9 @@ func NewEvents(inv *Invocation) *Events {
 func (e *Events) Emit(event op.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.noteStep(event)
+	if step, is := event.(op.StepEvent); is {
+		e.noteStep(step.StepText())
+	}
 	log := e.inv.Log
 	asJSON := e.inv.Format == cli.JSON
 	if warning, is := event.(op.Warning); is {
@@ -84,13 +86,10 @@ func (e *Events) Emit(event op.Event) {
 }
 
 // noteStep tells the kafka-verify that wraps this command, if there is one, what the command is doing now.
-func (e *Events) noteStep(event op.Event) {
+// The caller must hold the lock.
+func (e *Events) noteStep(text string) {
 	path := e.inv.Streams.Getenv(envStepsFile)
-	if path == "" {
-		return
-	}
-	text := op.StepText(event)
-	if text == "" || text == e.lastStep {
+	if path == "" || text == e.lastStep {
 		return
 	}
 	e.lastStep = text
@@ -110,6 +109,9 @@ func (e *Events) isNews(wait op.Waiting) bool {
 // Finish prints an operation's last event, which is its result, and returns err. In JSON the
 // result carries the failure; in text a failure takes the result's place.
 func (e *Events) Finish(result op.Event, err error) error {
+	e.mu.Lock()
+	e.noteStep("")
+	e.mu.Unlock()
 	err = fault.CompleteCommands(err, e.inv.WriteCommand)
 	e.inv.Log.HideBar()
 	switch {

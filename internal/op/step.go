@@ -4,26 +4,17 @@ import "time"
 
 // Step is what an operation was doing from some moment on. kafka-verify names the step in which each stall began.
 type Step struct {
-	At   time.Time `json:"time"`
-	Text string    `json:"step"`
+	At time.Time `json:"time"`
+	// Text is empty for the end of the operation.
+	Text string `json:"step"`
 }
 
-// Quoting is an event whose line quotes the output of somebody else's program.
-type Quoting interface {
-	// WithoutQuote returns the line without that output, which may hold a secret.
-	WithoutQuote() string
+// StepEvent is an event that begins a step. Events must opt in, because a step goes into a report that others read,
+// and the line of an event may quote a hook, a setting or a program's output, which may hold a secret.
+type StepEvent interface {
+	Event
+	StepText() string
 }
 
-// StepText returns the step that an event begins, or "" if the event begins none.
-func StepText(event Event) string {
-	switch event := event.(type) {
-	case Warning, Progress:
-		return ""
-	case Waiting:
-		return Waiting{For: event.For}.String()
-	case Quoting:
-		return event.WithoutQuote()
-	default:
-		return event.String()
-	}
-}
+// StepText implements StepEvent.
+func (w Waiting) StepText() string { return Waiting{For: w.For}.String() }

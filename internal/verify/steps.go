@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -34,7 +35,8 @@ func nameSteps(stalls []Stall, began time.Time, steps []op.Step) {
 		at := began.Add(seconds(stalls[i].From) + stepLead)
 		next, _ := slices.BinarySearchFunc(steps, at, func(step op.Step, at time.Time) int { return step.At.Compare(at) })
 		if next > 0 {
-			stalls[i].Step = steps[next-1].Text
+			// A script may go on after one of our commands has ended.
+			stalls[i].Step = cmp.Or(steps[next-1].Text, stepRunning)
 		}
 	}
 }

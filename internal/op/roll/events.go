@@ -74,6 +74,9 @@ func (s Step) String() string {
 	return line + ": " + s.Detail
 }
 
+// StepText implements op.StepEvent.
+func (s Step) StepText() string { return s.withDetail("").String() }
+
 func (s Step) withDetail(detail string) Step {
 	s.Detail = detail
 	return s
@@ -155,12 +158,12 @@ type HookRan struct {
 // Name implements op.Event.
 func (HookRan) Name() string { return "hook" }
 
-// WithoutQuote implements op.Quoting.
-func (h HookRan) WithoutQuote() string { return h.Label + ": ran " + h.Hook }
+// StepText implements op.StepEvent.
+func (h HookRan) StepText() string { return h.Label + ": ran " + h.Hook }
 
 func (h HookRan) String() string {
 	if len(h.Output) == 0 {
-		return h.WithoutQuote()
+		return h.StepText()
 	}
-	return h.WithoutQuote() + ": " + h.Output[len(h.Output)-1]
+	return h.StepText() + ": " + h.Output[len(h.Output)-1]
 }
