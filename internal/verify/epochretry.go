@@ -11,10 +11,9 @@ import (
 const (
 	// epochRetryDelay is retry.backoff.ms of Kafka's own consumer.
 	epochRetryDelay = 100 * time.Millisecond
-	// epochRetries is bounded, because each retry also cancels the fetches from the other brokers.
-	epochRetries = 5
-	// epochQuiet is longer than franz-go's own pause, so that a partition that stays offline earns no more retries.
-	epochQuiet = 2 * time.Second
+	// Retries are limited to epochRetries in each epochWindow, because each also cancels the fetches from the other brokers.
+	epochRetries = 20
+	epochWindow  = 15 * time.Second
 )
 
 // epochRetrier keeps a consumer from reporting a stall of its own making. After a change of leader, franz-go asks the
@@ -24,10 +23,10 @@ type epochRetrier struct {
 	// retry makes the client repeat the questions that are still open.
 	retry func()
 
-	mu         sync.Mutex
-	lastAnswer time.Time
-	retries    int
-	isDue      bool
+	mu          sync.Mutex
+	windowBegan time.Time
+	retries     int
+	isDue       bool
 }
 
 // OnNewClient implements kgo.HookNewClient. Any change of the assignment ends the pause, even a change that removes nothing.
@@ -42,10 +41,10 @@ func (e *epochRetrier) OnBrokerE2E(_ kgo.BrokerMetadata, key int16, e2e kgo.Brok
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if time.Since(e.lastAnswer) > epochQuiet {
+	if time.Since(e.windowBegan) >= epochWindow {
+		e.windowBegan = time.Now()
 		e.retries = 0
 	}
-	e.lastAnswer = time.Now()
 	if e.isDue || e.retries == epochRetries {
 		return
 	}

@@ -22,16 +22,13 @@ func TestAPartitionThatStaysOfflineEarnsOnlyAFewRetries(t *testing.T) {
 		if got := retries.Load(); got != 0 {
 			t.Errorf("a fetch caused %d retries", got)
 		}
-		for range 60 {
-			answer(kmsg.OffsetForLeaderEpoch, time.Second)
-		}
-		if got := retries.Load(); got != epochRetries {
-			t.Errorf("a minute of refusals caused %d retries, want %d", got, epochRetries)
-		}
-		time.Sleep(time.Minute)
-		answer(kmsg.OffsetForLeaderEpoch, time.Second)
-		if got := retries.Load(); got != epochRetries+1 {
-			t.Errorf("the next change of leader caused %d retries, want 1", got-epochRetries)
+		for window := int32(1); window <= 3; window++ {
+			for range epochWindow / (250 * time.Millisecond) {
+				answer(kmsg.OffsetForLeaderEpoch, 250*time.Millisecond)
+			}
+			if got := retries.Load(); got != window*epochRetries {
+				t.Errorf("%d windows of refusals caused %d retries, want %d in each", window, got, epochRetries)
+			}
 		}
 	})
 }
