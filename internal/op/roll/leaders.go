@@ -67,9 +67,9 @@ func restoreLeaders(ctx context.Context, m *monitor, s *cluster.Snapshot, broker
 // followersLimit is more than followers need to find a new leader, even after two pauses of replica.fetch.backoff.ms.
 const followersLimit = 5 * time.Second
 
-// waitForFollowers waits until the new leaders can acknowledge writes. Otherwise the next stop would change leaders
-// again in the middle of the stall that the election has caused, and clients would wait for both changes.
+// waitForFollowers keeps the next stop from changing leaders again in the middle of the stall that the election has caused.
 // A leader tells a consumer its high watermark only once the followers have fetched all that it had when it was elected.
+// A quiet partition, which had no write on its way, therefore passes at once.
 // The wait is a courtesy to clients, so it never fails: the gate decides whether the next stop is safe.
 func waitForFollowers(ctx context.Context, m *monitor, goal string, byLeader map[cluster.NodeID][]cluster.PartitionID) {
 	ctx, cancel := context.WithTimeout(ctx, followersLimit)

@@ -164,8 +164,9 @@ func (p planner) planOnHealthyCluster(ctx context.Context, monitor *monitor, s *
 	if err := p.Cluster.MayElect(ctx); err != nil {
 		return nil, err
 	}
+	p.warnIfDegraded(s)
 	if !p.forGood {
-		p.warn(ctx, s, idsOf(nodes))
+		p.warnOfRestarts(ctx, s, idsOf(nodes))
 	}
 	return plan, nil
 }
@@ -212,7 +213,16 @@ func (p planner) refuseUnsafeGroups(ctx context.Context, plan *Plan, groups []cl
 	return nil
 }
 
-func (p planner) warn(ctx context.Context, s *cluster.Snapshot, ids cluster.NodeIDs) {
+func (p planner) warnIfDegraded(s *cluster.Snapshot) {
+	if !p.Policy.AllowDegraded {
+		return
+	}
+	for _, risk := range gate.Check(s, p.Policy, gate.Baseline{}) {
+		p.Events.Emit(op.Warnf("going on although the cluster is degraded: %s", risk.Reason))
+	}
+}
+
+func (p planner) warnOfRestarts(ctx context.Context, s *cluster.Snapshot, ids cluster.NodeIDs) {
 	warnf := func(format string, args ...any) { p.Events.Emit(op.Warnf(format, args...)) }
 
 	if stale := s.NodeIDs(func(n cluster.Node) bool { return n.Stale }).Without(ids...); len(stale) > 0 {
@@ -222,19 +232,14 @@ func (p planner) warn(ctx context.Context, s *cluster.Snapshot, ids cluster.Node
 		warnf("unclean leader election is on for %s: another failure during the roll could lose records", words.Some(topics, 5))
 	}
 	if abrupt := s.NodeIDs(func(n cluster.Node) bool { return n.SkipsControlledShutdown && ids.Has(n.ID) }); len(abrupt) > 0 {
-		warnf("%s is false on %s %s: a broker that stops without a controlled shutdown keeps its leaders until its session expires, "+
-			"and clients wait that long; set it to true with --set", cluster.ControlledShutdownKey, words.Plural(len(abrupt), "broker"), abrupt)
+		warnf("%s is false on %s %s: a broker that stops without a controlled shutdown keeps its leaders until the controller "+
+			"sees that it has gone, and clients wait that long; kafka-roll --set can change that", cluster.ControlledShutdownKey, words.Plural(len(abrupt), "broker"), abrupt)
 	}
 	if voters := s.Voters(); gate.QuorumPauses(s) && slices.ContainsFunc(voters, ids.Has) {
 		warnf("the quorum has only %s, so metadata changes and failover will pause while one restarts", words.Count(len(voters), "voter"))
 	}
 	if p.Reboot != "" && s.Mode == cluster.ZooKeeper {
 		warnf("ZooKeeper is not checked: if it runs on these hosts, make sure that its ensemble survives each reboot")
-	}
-	if p.Policy.AllowDegraded {
-		for _, risk := range gate.Check(s, p.Policy, gate.Baseline{}) {
-			warnf("going on although the cluster is degraded: %s", risk.Reason)
-		}
 	}
 	topics := slices.Sorted(maps.Keys(s.Topics))
 	if throttle := describeThrottle(ctx, p.Cluster, s.NodeIDs(cluster.Node.Serving), topics); throttle != "" {
