@@ -78,6 +78,10 @@ func run(ctx context.Context, bin string, only []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", g.name, err)
 		}
+		// A later group may fail, or be interrupted.
+		if err := printTable(os.Stderr, measured); err != nil {
+			return err
+		}
 		rows = append(rows, measured...)
 	}
 	if err := printTable(os.Stdout, rows); err != nil {

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
+	"kafkaops/internal/await"
 	"kafkaops/internal/dev/lab"
 )
 
@@ -33,6 +31,8 @@ type rollStalls struct {
 func (r rollStalls) String() string {
 	return fmt.Sprintf("%.1f s; kafka-verify waited %s; Java %s", r.took.Seconds(), r.verify, r.java)
 }
+
+func (r rollStalls) writeStall() float64 { return r.verify.ack.Seconds() }
 
 func benchStall(ctx context.Context, t *testbed) (rows []row, err error) {
 	java, err := startStallLoad(ctx, t)
@@ -69,7 +69,8 @@ func benchStall(ctx context.Context, t *testbed) (rows []row, err error) {
 	}
 	all := slices.Concat(ours, peer, advised)
 	advisedRow := stallRow("  with "+shortBackoff+", against Kafka's default", advised, ours)
-	advisedRow.target = ""
+	advisedRow.target = "under 1 s"
+	advisedRow.met = medianOf(advised, rollStalls.writeStall) < 1
 	reads := witnessRow("  the same for reads, from when a record was due", all, func(w waits) time.Duration { return w.read })
 	reads.target = ""
 	return []row{
@@ -112,9 +113,8 @@ func startStallLoad(ctx context.Context, t *testbed) (*witness, error) {
 }
 
 func stallRow(work string, ours, peer []rollStalls) row {
-	writeStall := func(r rollStalls) float64 { return r.verify.ack.Seconds() }
-	ourStall := medianOf(ours, writeStall)
-	peerStall := medianOf(peer, writeStall)
+	ourStall := medianOf(ours, rollStalls.writeStall)
+	peerStall := medianOf(peer, rollStalls.writeStall)
 	return row{
 		work: work, ours: fmt.Sprintf("%.2f s", ourStall), peer: fmt.Sprintf("%.2f s", peerStall),
 		ratio: fmt.Sprintf("%.2fx the stall", ourStall/peerStall), target: "at most 0.5x, under 1 s",
@@ -138,15 +138,20 @@ func medianOf(rolls []rollStalls, value func(rollStalls) float64) float64 {
 	return (value(sorted[(len(sorted)-1)/2]) + value(sorted[len(sorted)/2])) / 2
 }
 
+// afterRoll is longer than a stall that begins with the last election, so that both clients count that stall whole.
+const afterRoll = 3 * time.Second
+
 // stallsOf runs one roll under both loads. It fails unless every broker restarted and kafka-verify passed.
 func stallsOf(ctx context.Context, t *testbed, java *witness, roll func() error) (rollStalls, error) {
-	stopVerify, err := startVerify(ctx, t)
+	verify, err := startVerify(ctx, t)
 	if err != nil {
 		return rollStalls{}, err
 	}
 	if err := java.awaitCalm(ctx); err != nil {
 		return rollStalls{}, err
 	}
+	// The waits of kafka-verify's own start are dropped, as awaitCalm drops those of the Java clients.
+	verify.longest()
 	began := time.Now()
 	if err := roll(); err != nil {
 		return rollStalls{}, err
@@ -155,67 +160,10 @@ func stallsOf(ctx context.Context, t *testbed, java *witness, roll func() error)
 	if stopped := t.cluster.History(began).StopOrder(); len(stopped) != len(t.cluster.Brokers()) {
 		return rollStalls{}, fmt.Errorf("the nodes that restarted are %v", stopped)
 	}
-	// kafka-verify waits for its last acks, so a stall that outlasts the roll has ended before the Java clients are asked.
-	stalls.verify, err = stopVerify()
-	if err != nil {
+	if err := await.Sleep(ctx, afterRoll); err != nil {
 		return rollStalls{}, err
 	}
+	stalls.verify = verify.longest()
 	stalls.java, err = java.longest()
-	return stalls, err
-}
-
-// verifyEvent has the fields of kafka-verify's events that the benchmark reads.
-type verifyEvent struct {
-	Event    string
-	Consumed int64
-	Ack      longestLatency `json:"ack_latency"`
-	EndToEnd longestLatency `json:"end_to_end_latency"`
-}
-
-type longestLatency struct {
-	Milliseconds float64 `json:"max_ms"`
-}
-
-func (l longestLatency) duration() time.Duration {
-	return time.Duration(l.Milliseconds * float64(time.Millisecond))
-}
-
-// startVerify returns once kafka-verify's records flow.
-func startVerify(ctx context.Context, t *testbed) (stop func() (waits, error), err error) {
-	cmd := t.command(ctx, "kafka-verify", "-o", "json", "--recreate-topics", "false", "--partitions", "6",
-		"--messages-per-second", strconv.Itoa(stallRate), "--reporting-cycle", "500ms")
-	cmd.Stderr = os.Stderr
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	flowing := make(chan struct{}, 1)
-	ended := make(chan verifyEvent, 1)
-	go func() {
-		var event verifyEvent
-		for lines := bufio.NewScanner(stdout); lines.Scan(); {
-			if json.Unmarshal(lines.Bytes(), &event) == nil && event.Consumed > 0 && len(flowing) == 0 {
-				flowing <- struct{}{}
-			}
-		}
-		ended <- event
-	}()
-	select {
-	case <-flowing:
-	case <-ended:
-		return nil, fmt.Errorf("kafka-verify ended before any record flowed: %w", cmd.Wait())
-	}
-	return func() (waits, error) {
-		if err := cmd.Process.Signal(os.Interrupt); err != nil {
-			return waits{}, err
-		}
-		verdict := <-ended
-		if err := cmd.Wait(); err != nil || verdict.Event != "verdict" {
-			return waits{}, fmt.Errorf("kafka-verify did not pass: %w", err)
-		}
-		return waits{verdict.Ack.duration(), verdict.EndToEnd.duration()}, nil
-	}, nil
+	return stalls, errors.Join(err, verify.stop())
 }
