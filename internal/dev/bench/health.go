@@ -12,8 +12,6 @@ import (
 // The peer is kafka-topics --describe, with the JVM flags of Apache's script.
 var healthGroup = group{name: "health", spec: lab.Spec{JVMFlags: lab.FullSpeedJVM}, run: benchHealth}
 
-const warmUpChecks = 1000
-
 func filterArgs(t *testbed) []string {
 	return []string{
 		"--bootstrap-server", t.cluster.Bootstrap(),
@@ -33,12 +31,8 @@ func benchHealth(ctx context.Context, t *testbed) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A broker that has just booted interprets its code, and answers several times slower than
-	// a broker that a monitor has been checking. After this loop, both sides meet the same warm brokers.
-	for range warmUpChecks {
-		if _, err := measureFilters(t.command(ctx, "kafka-health", filterArgs(t)...), 1); err != nil {
-			return nil, err
-		}
+	if err := warmBrokers(ctx, t, 1000); err != nil {
+		return nil, err
 	}
 	warm, warmFloor, err := compareFilters(ctx, t, "four filters, 6 partitions, warm brokers", 90, 30)
 	if err != nil {
@@ -57,8 +51,25 @@ func benchHealth(ctx context.Context, t *testbed) ([]row, error) {
 	if err := t.cluster.CreateTopic(ctx, topics...); err != nil {
 		return nil, err
 	}
+	if err := warmBrokers(ctx, t, 60); err != nil {
+		return nil, err
+	}
 	large, largeFloor, err := compareFilters(ctx, t, "four filters, 3,000 topics", 15, 80)
 	return []row{fresh, freshFloor, warm, warmFloor, large, largeFloor, lag}, err
+}
+
+// warmBrokers checks the cluster as a monitor would. A broker that has just booted interprets its code, and answers
+// several times slower than a broker that a monitor has been checking. Afterwards all sides meet the same warm brokers.
+func warmBrokers(ctx context.Context, t *testbed, checks int) error {
+	if err := t.cluster.AwaitHealthy(ctx); err != nil {
+		return err
+	}
+	for range checks {
+		if _, err := measureFilters(t.command(ctx, "kafka-health", filterArgs(t)...), 1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // compareFilters returns a second row, without a target, for the least that a franz-go program can do.
