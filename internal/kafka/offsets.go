@@ -59,15 +59,6 @@ func (c *Client) listOffsets(
 	return offsets, nil
 }
 
-// HighWatermarks asks a leader how far consumers may read. It leaves out each partition that the broker does not
-// lead, and each partition whose followers have not caught up since the broker became its leader (KIP-207).
-func (c *Client) HighWatermarks(ctx context.Context, leader cluster.NodeID, ids []cluster.PartitionID) (map[cluster.PartitionID]int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	offsets, err := c.listOffsets(ctx, leader, asConsumer, ids, latest)
-	return offsets, explainFailure("read the high watermarks on broker "+leader.String(), aclDescribeTopics, err)
-}
-
 // promptISRs is the first protocol at which the controller learns of a change of an ISR before it takes effect.
 var promptISRs = release.Series{Major: 2, Minor: 7}
 

@@ -33,7 +33,6 @@ type Client interface {
 	// Leaders and replicas.
 	MayElect(context.Context) error
 	ElectPreferred(context.Context, []cluster.PartitionID) error
-	HighWatermarks(context.Context, cluster.NodeID, []cluster.PartitionID) (map[cluster.PartitionID]int64, error)
 	Reassign(context.Context, map[cluster.PartitionID]cluster.NodeIDs) (map[cluster.PartitionID]error, error)
 	AlterLogDirs(context.Context, cluster.NodeID, map[cluster.PartitionID]string) (map[cluster.PartitionID]error, error)
 	Unregister(context.Context, cluster.NodeID) error

@@ -211,15 +211,3 @@ func (c *Cluster) ElectPreferred(ctx context.Context, partitions []cluster.Parti
 func (c *Cluster) MayElect(ctx context.Context) error {
 	return c.beginCall(ctx, Call{Op: MayElect, Node: cluster.NoNode})
 }
-
-// HighWatermarks answers for the partitions that the broker leads. The model has no records, so every offset is zero.
-func (c *Cluster) HighWatermarks(_ context.Context, leader cluster.NodeID, ids []cluster.PartitionID) (map[cluster.PartitionID]int64, error) {
-	defer c.lock()()
-	offsets := map[cluster.PartitionID]int64{}
-	for _, id := range ids {
-		if p := c.partition(id); p != nil && p.leader == leader {
-			offsets[id] = 0
-		}
-	}
-	return offsets, nil
-}

@@ -17,7 +17,6 @@ type Cluster interface {
 	watch.Observer
 	Presence(context.Context, cluster.Node) (cluster.Presence, error)
 	ElectPreferred(context.Context, []cluster.PartitionID) error
-	HighWatermarks(context.Context, cluster.NodeID, []cluster.PartitionID) (map[cluster.PartitionID]int64, error)
 	MayElect(context.Context) error
 	TopicSettings(ctx context.Context, topics []string, keys ...string) (map[string]cluster.Settings, error)
 	BrokerSettings(ctx context.Context, id cluster.NodeID, keys ...string) (cluster.Settings, error)

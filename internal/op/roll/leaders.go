@@ -3,9 +3,7 @@ package roll
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"time"
 
 	"kafkaops/internal/await"
 	"kafkaops/internal/cluster"
@@ -24,12 +22,12 @@ func restoreLeaders(ctx context.Context, m *monitor, s *cluster.Snapshot, broker
 	if total == 0 {
 		return 0, nil
 	}
-	byLeader := map[cluster.NodeID][]cluster.PartitionID{}
+	var leaders cluster.NodeIDs
 	for _, id := range away {
-		leader := s.Partition(id).Preferred()
-		byLeader[leader] = append(byLeader[leader], id)
+		leaders = append(leaders, s.Partition(id).Preferred())
 	}
-	leaders := cluster.NodeIDs(slices.Sorted(maps.Keys(byLeader)))
+	slices.Sort(leaders)
+	leaders = slices.Compact(leaders)
 	goal := "leaders to return to " + leaders.String()
 	var requestErr error
 	election := elect.Election{
@@ -59,29 +57,6 @@ func restoreLeaders(ctx context.Context, m *monitor, s *cluster.Snapshot, broker
 	if err != nil {
 		return moved, err
 	}
-	waitForFollowers(ctx, m, goal, byLeader)
 	m.Events.Emit(LeadersRestored{Nodes: leaders, Partitions: total})
 	return moved, nil
-}
-
-// followersLimit is more than followers need to find a new leader, even after two pauses of replica.fetch.backoff.ms.
-const followersLimit = 5 * time.Second
-
-// waitForFollowers keeps the next stop from changing leaders again in the middle of the stall that the election has caused.
-// A leader tells a consumer its high watermark only once the followers have fetched all that it had when it was elected.
-// A quiet partition, which had no write on its way, therefore passes at once.
-// The wait is a courtesy to clients, so it never fails: the gate decides whether the next stop is safe.
-func waitForFollowers(ctx context.Context, m *monitor, goal string, byLeader map[cluster.NodeID][]cluster.PartitionID) {
-	ctx, cancel := context.WithTimeout(ctx, followersLimit)
-	defer cancel()
-	for leader, partitions := range byLeader {
-		_ = await.Until(ctx, followersLimit, func() (await.Outcome, error) {
-			known, err := m.Cluster.HighWatermarks(ctx, leader, partitions)
-			if err != nil || len(known) == len(partitions) {
-				return await.Reached, err
-			}
-			m.Events.Emit(op.Waiting{For: goal, Detail: "the followers of " + words.Count(len(partitions)-len(known), "partition") + " are catching up"})
-			return await.Stuck, nil
-		})
-	}
 }
