@@ -109,6 +109,9 @@ func (c *Cluster) kafkaopsConfig() string {
 	fmt.Fprintf(&file, kafkaopsConfigHead, c.StateDir(), strings.ReplaceAll(c.Bootstrap(), ",", `", "`), c.SSHConfig(),
 		c.path("{id}", installLinkName), c.path("{id}", propertiesFileName))
 	for _, n := range c.nodes {
+		if n.unlisted {
+			continue
+		}
 		fmt.Fprintf(&file, "\n[clusters.lab.nodes.%d]\nhost = %q\n", n.ID, n.Host)
 		if c.network.shared {
 			fmt.Fprintf(&file, kafkaopsConfigSharedNode, n.ID, portOf(n.SSHAddress()))

@@ -26,6 +26,8 @@ type Node struct {
 	stopInit  context.CancelFunc
 	// firstDirectoryID is the directory id with which a controller founds a dynamic quorum.
 	firstDirectoryID string
+	// unlisted keeps the node out of the config file of kafkaops.
+	unlisted bool
 
 	mu     sync.Mutex
 	faults faults

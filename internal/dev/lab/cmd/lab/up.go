@@ -64,7 +64,7 @@ func up(ctx context.Context, args []string) error {
 
 // offerControllerHost prepares the host that a migration to KRaft, or the replacement of a controller, needs.
 func offerControllerHost(cluster *lab.Cluster) error {
-	host, err := cluster.AddControllerHost(lab.FirstController + int32(len(cluster.Controllers())))
+	host, err := cluster.AddUnlistedControllerHost(lab.FirstController + int32(len(cluster.Controllers())))
 	if err != nil {
 		return err
 	}
