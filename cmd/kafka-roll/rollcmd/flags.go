@@ -67,7 +67,7 @@ func (o *options) nodeFlags() []cli.Flag {
 func (o *options) repairFlags() []cli.Flag {
 	return repairGroup.Of([]cli.Flag{
 		{Name: "resume", ThisRunOnly: true, Value: cli.Bool(&o.resume), Usage: "continue the unfinished roll, with the flags that it had"},
-		{Name: "discard", ThisRunOnly: true, Value: cli.Bool(&o.discard), Usage: "forget the unfinished roll"},
+		{Name: "discard", ThisRunOnly: true, NeverSuggested: true, Value: cli.Bool(&o.discard), Usage: "forget the unfinished roll"},
 		{Name: "start", ThisRunOnly: true, Value: o.startValue(), Usage: "start these nodes, which are down, and stop nothing"},
 		{Name: "elect-only", ThisRunOnly: true, Value: cli.Bool(&o.electOnly), Usage: "elect the preferred leaders, and restart nothing"},
 	}...)

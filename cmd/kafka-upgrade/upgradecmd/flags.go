@@ -105,7 +105,8 @@ func (o *options) sha512Flag() cli.Flag {
 }
 
 func (o *options) finalizeFlag() cli.Flag {
-	return cli.Flag{Name: "finalize", Group: stepsGroup, Value: cli.Bool(&o.finalize), Usage: "also run the stages that cannot be undone"}
+	return cli.Flag{Name: "finalize", Aliases: []string{"finalise"}, Group: stepsGroup, NeverSuggested: true, Value: cli.Bool(&o.finalize),
+		Usage: "also run the stages that cannot be undone"}
 }
 
 func (o *options) clientsUpgradedFlag() cli.Flag {
@@ -114,7 +115,7 @@ func (o *options) clientsUpgradedFlag() cli.Flag {
 }
 
 func (o *options) dynamicQuorumFlag() cli.Flag {
-	return cli.Flag{Name: "dynamic-quorum", Group: stepsGroup, Value: cli.Bool(&o.dynamicQuorum),
+	return cli.Flag{Name: "dynamic-quorum", Group: stepsGroup, NeverSuggested: true, Value: cli.Bool(&o.dynamicQuorum),
 		Usage: "also make a static controller quorum dynamic; this cannot be undone"}
 }
 

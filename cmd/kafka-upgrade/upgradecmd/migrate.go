@@ -50,7 +50,7 @@ run the same command again, on any admin host.`,
 				Usage: "where a new controller keeps its metadata (default: controller-{id} beside a broker's log directory)"},
 			{Name: "until", Value: cli.OneOf(&o.until, migrate.Controllers, migrate.Metadata, migrate.Brokers),
 				Usage: "end after this stage (default: brokers)"},
-			{Name: "finalize", Value: cli.Bool(&o.finalize), Usage: "also run the last stage, which cannot be undone"},
+			{Name: "finalize", Aliases: []string{"finalise"}, NeverSuggested: true, Value: cli.Bool(&o.finalize), Usage: "also run the last stage, which cannot be undone"},
 			{Name: "revert", Value: cli.Bool(&o.revert), Usage: "take the cluster back to ZooKeeper"},
 		}...), o.commonFlags(), []cli.Flag{o.discardFlag()}),
 	}

@@ -35,7 +35,7 @@ checks what each restarted node runs. To continue after an interruption, run the
 			{Status: cli.StatusFailed, Meaning: "failed part-way; the message says what state the cluster is in"},
 			{Status: cli.StatusUsage, Meaning: "bad usage or a bad archive; nothing was touched"},
 			{Status: cli.StatusRefused, Meaning: "refused as unsafe, out of order, locked, unreachable or declined; nothing was changed"},
-			{Status: cli.StatusInterrupted, Meaning: "interrupted, after starting the node that was down"},
+			{Status: cli.StatusInterrupted, Meaning: "interrupted; a node that this run had stopped was started first"},
 		},
 	}
 }
