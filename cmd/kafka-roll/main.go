@@ -1,4 +1,4 @@
-// Command kafka-roll restarts a Kafka cluster's nodes without a client noticing.
+// Command kafka-roll restarts a Kafka cluster's nodes while the cluster keeps serving clients.
 package main
 
 import "kafkaops/cmd/kafka-roll/rollcmd"

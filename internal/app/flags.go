@@ -84,14 +84,14 @@ func (inv *Invocation) changeFlags() []cli.Flag {
 	return ConfirmationGroup.Of([]cli.Flag{
 		{Name: "dry-run", Value: cli.Bool(&inv.DryRun), Usage: "run every check and print the plan, but change nothing"},
 		{Name: "yes", Aliases: []string{"y"}, NeverSuggested: true, Value: cli.Bool(&inv.Yes),
-			Usage: "do not ask for confirmation; every safety check still applies"},
+			Usage: "answer yes to every question; whatever is refused stays refused"},
 	}...)
 }
 
 func (inv *Invocation) stateFlags() []cli.Flag {
 	return []cli.Flag{
 		{Name: "state-dir", Group: JournalGroup, Arg: "DIR", Env: "KAFKAOPS_STATE_DIR", Value: cli.String(&inv.selection.StateDir),
-			Usage: "the directory for journals, which record how far a run got (default: the config file's state_dir, else ~/.local/state/kafkaops)"},
+			Usage: "the folder for journals, which record how far a run got (default: the config file's state_dir, else ~/.local/state/kafkaops)"},
 		{Name: "no-lock", Group: cli.SafetyOverrides, Value: cli.Bool(&inv.NoLock),
 			Usage: "go on without the lock if the cluster cannot provide it; a lock that another run holds still stops this run"},
 	}

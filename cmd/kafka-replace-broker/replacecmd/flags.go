@@ -57,7 +57,7 @@ func (o *options) requestFlags(dirRequired bool) []cli.Flag {
 
 func (o *options) dirFlag(required bool) cli.Flag {
 	return cli.Flag{Name: "dir", Group: filesGroup, Arg: "DIR", Required: required, Value: cli.String(&o.path),
-		Usage: "keep the plan's files in this directory"}
+		Usage: "keep the plan's files in this folder"}
 }
 
 func (o *options) overwriteFlag() cli.Flag {

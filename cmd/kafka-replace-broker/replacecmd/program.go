@@ -20,7 +20,7 @@ func Program() *cli.Program {
 and copies no data. Phase two, move, copies the broker's replicas from those followers to other brokers,
 under a throttle.
 
-A plan is a directory of files in Kafka's reassignment format, which you can read and edit. To continue
+A plan is a folder of files in Kafka's reassignment format, which you can read and edit. To continue
 a command that was interrupted, run it again.`,
 			Examples: []cli.Example{
 				{Comment: "Take the clients off a slow broker at once", Line: "kafka-replace-broker demote 103"},

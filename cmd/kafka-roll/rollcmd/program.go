@@ -12,7 +12,7 @@ func Program() *cli.Program {
 	return &cli.Program{
 		Command: app.Command(cli.Command{
 			Name:    "kafka-roll",
-			Summary: "restart a Kafka cluster node by node, without a client noticing",
+			Summary: "restart a Kafka cluster node by node, while it keeps serving clients",
 			Description: `kafka-roll first checks every host, shows its plan and asks you. Before each stop, it checks that every
 partition and the controller quorum can do without the node. After each start, it waits until the node
 is in sync and the cluster is healthy. Then the node gets its leaders back.

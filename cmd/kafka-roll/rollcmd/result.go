@@ -21,6 +21,7 @@ type rollResult struct {
 	resumeLine string
 	// unchecked says why a dry run could not make its checks.
 	unchecked string
+	emptyPlan bool
 }
 
 func newRollResult(inv *app.Invocation, result roll.Result, began time.Time) rollResult {
@@ -32,6 +33,7 @@ func newRollResult(inv *app.Invocation, result roll.Result, began time.Time) rol
 		Seconds:    secondsSince(began),
 		resumeLine: inv.ResumeLine("--resume"),
 		unchecked:  result.Unchecked,
+		emptyPlan:  result.EmptyPlan,
 	}
 }
 
@@ -44,6 +46,9 @@ func (rollResult) Name() string { return app.ResultEvent }
 func (r rollResult) String() string {
 	if r.unchecked != "" {
 		return "Dry run: nothing was changed; " + r.unchecked + "."
+	}
+	if r.DryRun && r.emptyPlan {
+		return "Dry run: nothing was changed, and no node needs a restart."
 	}
 	if r.DryRun {
 		return app.DryRunPassed

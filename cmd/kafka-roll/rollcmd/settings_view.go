@@ -70,6 +70,10 @@ func printNotes(out *render.Output, plan rollout.Plan, noteOf func(rollout.NodeP
 		nodesOf[note] = append(nodesOf[note], node.ID)
 	}
 	for _, note := range notes {
-		out.Linef("Node %s: %s.", nodesOf[note], note)
+		subject := "Node"
+		if len(nodesOf[note]) > 1 {
+			subject = "Each of nodes"
+		}
+		out.Linef("%s %s: %s.", subject, nodesOf[note], note)
 	}
 }

@@ -29,7 +29,7 @@ func (y *yelpOptions) flags(selection *roll.Selection) []cli.Flag {
 		{Name: "cluster-name", Aliases: []string{"c"}, Arg: "NAME", NamesCluster: true, Value: cli.String(&y.discovery.Cluster),
 			Usage: "use this cluster of the discovery file"},
 		{Name: "discovery-base-path", Arg: "DIR", NamesCluster: true, Value: cli.String(&y.discovery.BasePath),
-			Usage: "look for the discovery file only in this directory"},
+			Usage: "look for the discovery file only in this folder"},
 		{Name: "no-confirm", Hidden: true, ThisRunOnly: true, Value: cli.Bool(&y.noConfirm)},
 		{Name: "ssh-password", Hidden: true, ThisRunOnly: true, Value: cli.String(&y.sshPassword)},
 		{Name: "skip", Hidden: true, Value: cli.Int(&selection.Skip, 0)},

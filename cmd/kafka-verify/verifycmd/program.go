@@ -65,6 +65,7 @@ verdict is never a pass.`,
 			{Status: cli.StatusUsage, Meaning: "bad usage or input; nothing was touched"},
 			{Status: cli.StatusRefused, Meaning: "inconclusive, unreachable or declined; or a pass whose result, --ledger or --report could not be written"},
 			{Status: statusCommandFailed, Meaning: "the data passed, but COMMAND failed"},
+			{Status: cli.StatusInterrupted, Meaning: "interrupted before the load began"},
 		},
 	}
 }

@@ -139,6 +139,7 @@ func rollingRestartRunbook(s *story) {
 	s.run("kafka-health")
 	s.run("kafka-roll --dry-run")
 	s.run("kafka-roll")
+	s.run("kafka-roll --restarted-before 1h --dry-run")
 
 	s.SetFaults(102, sim.Faults{StartDies: true})
 	s.runWithStatus("kafka-roll --yes", cli.StatusFailed)

@@ -80,7 +80,7 @@ func (o *operation) checkBrokersFindQuorum(s *cluster.Snapshot, votersAfter clus
 			ThenHint("run this again: %s", o.command(o.Request))
 	}
 	if len(unclear) > 0 {
-		o.session.Events.Emit(op.Warnf("%s of %s has no voter's own address; check that it leads to one of %s",
+		o.session.Events.Emit(op.Warnf("%s of %s names no voter directly; check that its addresses reach one of %s",
 			serverconfig.QuorumBootstrapKey, nameBrokers(unclear), strings.Join(staying, ",")))
 	}
 	if silent := s.NodeIDs(func(n cluster.Node) bool { return isBroker(s, n) && !n.Stale && !n.Serving() }); len(silent) > 0 {

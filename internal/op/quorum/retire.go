@@ -22,7 +22,7 @@ func (o *operation) planRetirement(ctx context.Context, s *cluster.Snapshot) err
 	old, _ := s.Node(o.From.ID)
 	if isBroker(s, old) {
 		return fault.New(fault.Refused, "%s is a broker too, so it is not stopped", old).
-			WithHint("leave out --retire; once it no longer votes, kafka-replace-broker run retires it as a broker")
+			WithHint("leave out --retire to take only its vote away. To retire the broker too, replace it afterwards as you would any broker")
 	}
 	_, observes := s.FollowingObserver(old.ID)
 	isLive := observes || old.Following

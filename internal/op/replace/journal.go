@@ -38,7 +38,7 @@ func replayJournal(contents *journal.Contents) (history, error) {
 	began, throttles, err := Replay(contents.Entries)
 	if err != nil {
 		return history{}, fault.New(fault.Refused, "%s: %w", contents.Path, err).
-			WithHint("move that file away; the plan's throttles are then found in the cluster")
+			WithHint("move that file away, and run this again; without the journal, the plan's throttles are read from the cluster")
 	}
 	return history{Began: began, throttles: throttles}, nil
 }

@@ -62,7 +62,9 @@ func observeFirst(ctx context.Context, p *parts, expect cluster.NodeIDs) (*clust
 	if len(controllers) == 0 {
 		return s, nil
 	}
-	p.Events.Emit(op.Warnf("node %s is left out: it is a KRaft controller that no broker knows", controllers))
+	for _, id := range controllers {
+		p.Events.Emit(op.Warnf("node %s is left out: it is a KRaft controller that no broker knows", id))
+	}
 	return p.Cluster.Observe(ctx, cluster.Query{Expect: expect.Without(controllers...), ReplicaDirs: true})
 }
 

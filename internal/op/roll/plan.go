@@ -225,7 +225,7 @@ func (p planner) warnIfDegraded(s *cluster.Snapshot) {
 func (p planner) warnOfRestarts(ctx context.Context, s *cluster.Snapshot, ids cluster.NodeIDs) {
 	warnf := func(format string, args ...any) { p.Events.Emit(op.Warnf(format, args...)) }
 
-	if stale := s.NodeIDs(func(n cluster.Node) bool { return n.Stale }).Without(ids...); len(stale) > 0 {
+	for _, stale := range s.NodeIDs(func(n cluster.Node) bool { return n.Stale }).Without(ids...) {
 		warnf("node %s is left out: it is down and holds no replica, but is still registered", stale)
 	}
 	if topics := uncleanElectionTopics(s, ids); len(topics) > 0 {
@@ -233,10 +233,11 @@ func (p planner) warnOfRestarts(ctx context.Context, s *cluster.Snapshot, ids cl
 	}
 	if abrupt := s.NodeIDs(func(n cluster.Node) bool { return n.SkipsControlledShutdown && ids.Has(n.ID) }); len(abrupt) > 0 {
 		warnf("%s is false on %s %s: a broker that stops without a controlled shutdown keeps its leaders until the controller "+
-			"sees that it has gone, and clients wait that long; kafka-roll --set can change that", cluster.ControlledShutdownKey, words.Plural(len(abrupt), "broker"), abrupt)
+			"sees that it has gone, and clients wait that long; to avoid that, first run kafka-roll with --role broker --set %[1]s=true",
+			cluster.ControlledShutdownKey, words.Plural(len(abrupt), "broker"), abrupt)
 	}
 	if voters := s.Voters(); gate.QuorumPauses(s) && slices.ContainsFunc(voters, ids.Has) {
-		warnf("the quorum has only %s, so metadata changes and failover will pause while one restarts", words.Count(len(voters), "voter"))
+		warnf("the quorum has only %s, so metadata changes and failover will pause while a voter restarts", words.Count(len(voters), "voter"))
 	}
 	if p.Reboot != "" && s.Mode == cluster.ZooKeeper {
 		warnf("ZooKeeper is not checked: if it runs on these hosts, make sure that its ensemble survives each reboot")

@@ -76,6 +76,8 @@ type Result struct {
 	MoreRounds bool
 	// Unchecked says why a dry run could not make its checks.
 	Unchecked string
+	// EmptyPlan says that a new roll found no node to restart.
+	EmptyPlan bool
 }
 
 // run is one call of Run.
@@ -131,7 +133,8 @@ func (r *run) begin(ctx context.Context) error {
 		return r.preferLockRefusal(ctx, err)
 	}
 	plan.hasTask = r.Task != nil
-	if plan.hasTask && len(plan.Nodes) == 0 {
+	r.result.EmptyPlan = len(plan.Nodes) == 0
+	if plan.hasTask && r.result.EmptyPlan {
 		return r.session.Finish()
 	}
 	r.showPlan(plan)
