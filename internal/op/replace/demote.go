@@ -44,7 +44,7 @@ func (r *Replacer) Demote(ctx context.Context) (undemotable []cluster.PartitionI
 		if err := r.Mover.Submit(ctx, left.reorders); err != nil {
 			return await.Stuck, err
 		}
-		r.events.Emit(op.Waiting{For: "leaders to leave " + nameBrokers(old), Detail: words.Count(len(left.toElect), "partition") + " to go"})
+		r.events.Emit(left.waiting(old))
 		outcome := fewestSteps.Judge(int64(steps))
 		return outcome, r.Mover.Elect(ctx, left.toElect)
 	})
@@ -82,6 +82,14 @@ func (r *Replacer) remainingDemotion(s *cluster.Snapshot) demotion {
 		}
 	}
 	return left
+}
+
+// waiting describes what is left. The leaders may have gone before every broker shows the new lists.
+func (d demotion) waiting(old cluster.NodeIDs) op.Waiting {
+	if len(d.toElect) == 0 {
+		return op.Waiting{For: "the brokers to show the new order of the replicas", Detail: words.Count(len(d.reorders), "partition") + " to go"}
+	}
+	return op.Waiting{For: "leaders to leave " + nameBrokers(old), Detail: words.Count(len(d.toElect), "partition") + " to go"}
 }
 
 // canReorder is false once a partition has reached phase two, since a new list would undo its move or keep it from ending.
