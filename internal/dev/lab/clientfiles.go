@@ -109,7 +109,8 @@ func (c *Cluster) kafkaopsConfig() string {
 	fmt.Fprintf(&file, kafkaopsConfigHead, c.StateDir(), strings.ReplaceAll(c.Bootstrap(), ",", `", "`), c.SSHConfig(),
 		c.path("{id}", installLinkName), c.path("{id}", propertiesFileName))
 	for _, n := range c.nodes {
-		if n.unlisted {
+		// On a shared address, only the node's table leads to its SSH port.
+		if n.unlisted && !c.network.shared {
 			continue
 		}
 		fmt.Fprintf(&file, "\n[clusters.lab.nodes.%d]\nhost = %q\n", n.ID, n.Host)
