@@ -49,7 +49,7 @@ func findZooKeeperObstacle(from ClusterState, target Version) (Finding, bool) {
 	switch {
 	case !to.Before(KRaftOnly):
 		return blocker(PathCheck, "Kafka %s has no ZooKeeper mode", to).
-			withHint("first migrate to KRaft with kafka-upgrade migrate, which needs Kafka 3.9.1 or a later 3.9, with the protocol at 3.9"), true
+			withHint("first migrate to KRaft with kafka-upgrade migrate, and then upgrade; the migration needs Kafka 3.9 (best 3.9.1 or later), with the protocol at 3.9"), true
 	case from.Protocol.IsZero() || from.Oldest.IsZero():
 		return blocker(PathCheck, "no broker has said which release and protocol it runs").
 			withHint("start the brokers that are down"), true

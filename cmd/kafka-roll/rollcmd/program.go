@@ -38,7 +38,7 @@ On Ctrl-C, kafka-roll starts the node that is down, and then exits. After a cras
 			{Status: cli.StatusFailed, Meaning: "failed part-way; the message says what state the cluster is in"},
 			{Status: cli.StatusUsage, Meaning: "bad usage or input; nothing was touched"},
 			{Status: cli.StatusRefused, Meaning: "refused as unsafe, locked, unreachable or declined; nothing was changed"},
-			{Status: cli.StatusInterrupted, Meaning: "interrupted, after starting the node that was down"},
+			{Status: cli.StatusInterrupted, Meaning: "interrupted; a node that this run had stopped was started first"},
 		},
 	}
 }

@@ -233,7 +233,7 @@ func (p planner) warnOfRestarts(ctx context.Context, s *cluster.Snapshot, ids cl
 	}
 	if abrupt := s.NodeIDs(func(n cluster.Node) bool { return n.SkipsControlledShutdown && ids.Has(n.ID) }); len(abrupt) > 0 {
 		warnf("%s is false on %s %s: a broker that stops without a controlled shutdown keeps its leaders until the controller "+
-			"sees that it has gone, and clients wait that long; to avoid that, first run kafka-roll with --role broker --set %[1]s=true",
+			"sees that it has gone, and clients wait that long; a roll with --set %[1]s=true spares clients that wait in later rolls",
 			cluster.ControlledShutdownKey, words.Plural(len(abrupt), "broker"), abrupt)
 	}
 	if voters := s.Voters(); gate.QuorumPauses(s) && slices.ContainsFunc(voters, ids.Has) {
