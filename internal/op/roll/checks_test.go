@@ -151,7 +151,7 @@ func TestLimitRunsFromTheLastProgress(t *testing.T) {
 	simulate(t, kraft(), func(r *rig) {
 		r.sim.SetFaults(101, sim.Faults{CopyRate: 1000})
 		time.AfterFunc(3*time.Minute, func() { r.sim.SetFaults(101, sim.Faults{CatchUpStuck: true}) })
-		r.fails(fault.Failed, "broker 101 is not back after 1m0s without progress", "out of sync for 6 partitions")
+		r.fails(fault.Failed, "broker 101 is not back after 1m0s without progress", "out of sync for 6 partitions", "(leader 10")
 		r.wantBetween("failed", time.Since(r.began), 4*time.Minute, 4*time.Minute+5*time.Second)
 		r.wantSent(ids{101}, ids{101})
 	})

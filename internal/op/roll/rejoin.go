@@ -3,6 +3,7 @@ package roll
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"kafkaops/internal/await"
@@ -165,13 +166,27 @@ func (w *rejoinWait) explainStall(ctx context.Context) error {
 	}
 	late = late.WithDetails(w.service.logs(ctx, node)...)
 	if seen.Up() {
-		return late.WithHint("the cluster shows no cause, so read its log on %s; see when it is in sync with: %s", node.Where(), healthWaitCommand)
+		return late.WithDetails(describeLagging(s, node.ID)...).
+			WithHint("the cluster shows no cause, so read its log on %s, and the leaders' logs; see when it is in sync with: %s", node.Where(), healthWaitCommand)
 	}
 	if w.service.stateSince(ctx, node, preStopState{}) == notRunning {
 		return late.WithHint("if it is recovering its logs, let it finish; if it has died, fix what its log on %s shows, and %s",
 			node.Where(), startHint(w.Inventory, node))
 	}
 	return late.WithCommand("if it is recovering its logs, let it finish; see when it is back with", healthWaitCommand)
+}
+
+// describeLagging names a few of the partitions whose ISR lacks the node, since only a leader's log says why it keeps a follower out.
+func describeLagging(s *cluster.Snapshot, id cluster.NodeID) []string {
+	const shown = 5
+	var names []string
+	for _, partition := range s.PartitionIDs(func(p *cluster.Partition) bool { return p.BelongsInISR(id) && !s.InSync(p, id) }) {
+		names = append(names, fmt.Sprintf("%s (leader %s)", partition, s.Partition(partition).Leader))
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{"out of sync for " + words.Some(names, shown)}
 }
 
 // lag is how far a node is from being up and in every ISR.
