@@ -28,18 +28,21 @@ var (
 	securedZooKeeper = &suite{spec: lab.Spec{
 		Version: "3.9.2", Mode: lab.ZooKeeper, BrokerProperties: topicDefaults, Logins: []lab.Login{lab.PasswordLogin},
 	}}
-	wholeRoad = &suite{spec: lab.Spec{Version: "2.8.2", Upgradable: true, BrokerProperties: topicDefaults}}
+	laterEpoch = &suite{spec: leavingZooKeeper.spec}
+	wholeRoad  = &suite{spec: lab.Spec{Version: "2.8.2", Upgradable: true, BrokerProperties: topicDefaults}}
 )
 
 func init() {
 	leavingZooKeeper.add(aMigrationGoesThereAndBackAndThere)
 	securedZooKeeper.addSlow(aDeniedUserStaysDeniedWithThreeControllers)
+	laterEpoch.addSlow(theWayBackWorksAfterManyElections)
 	wholeRoad.addSlow(thePlanLeadsFrom28To41)
 }
 
-func TestMigrate(t *testing.T)          { leavingZooKeeper.run(t) }
-func TestMigrateSecured(t *testing.T)   { securedZooKeeper.run(t) }
-func TestMigrateWholeRoad(t *testing.T) { wholeRoad.run(t) }
+func TestMigrate(t *testing.T)           { leavingZooKeeper.run(t) }
+func TestMigrateSecured(t *testing.T)    { securedZooKeeper.run(t) }
+func TestMigrateLaterEpoch(t *testing.T) { laterEpoch.run(t) }
+func TestMigrateWholeRoad(t *testing.T)  { wholeRoad.run(t) }
 
 // A migration runs kafka-upgrade migrate, each time as another admin host.
 type migration struct {
@@ -192,6 +195,24 @@ func aMigrationGoesThereAndBackAndThere(s *scene) {
 	u.wantIdle(2, "migrate").wantText("--controller ID@HOST:PORT")
 	u.wantIdle(2, "migrate", "--controller", "101@"+s.node(lab.FirstController).Address()).wantText("cannot have the id of a broker")
 	m.goThereAndBackAndThere()
+}
+
+// Each restart of the only controller raises the quorum's epoch. Before the copy, ZooKeeper's epoch does not follow.
+func theWayBackWorksAfterManyElections(s *scene) {
+	const elections = 10
+	s.create(orders)
+	m := s.newMigration(1)
+	files := m.brokerFiles()
+	m.take(0, 1, append(m.controllerFlags, "--until", "controllers")...)
+	for range elections {
+		s.must(s.node(lab.FirstController).Restart(s.Context()))
+	}
+	m.take(1, 0, append(m.controllerFlags, "--until", "metadata")...)
+	// The restart of a broker makes the KRaft controller write the state of its partitions.
+	s.roll("--broker-ids", "101").wantStatus(0)
+
+	m.take(1, 0, "--revert").wantText("controller-epoch-raised")
+	m.wantOnZooKeeperAgain(files)
 }
 
 func aDeniedUserStaysDeniedWithThreeControllers(s *scene) {

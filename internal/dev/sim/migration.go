@@ -17,6 +17,8 @@ type migration struct {
 	electing, copying bool
 	// hasZnode says that /migration exists, and znodeRecordsCopy that it has an offset.
 	hasZnode, znodeRecordsCopy bool
+	// zooKeeperEpoch is the value of /controller_epoch, once somebody has set it.
+	zooKeeperEpoch int
 	// listenersAreClosed says that a firewall keeps the admin host from the controllers' listeners.
 	listenersAreClosed bool
 	// wasFinalized stays true when the controllers' storage is cleared.

@@ -2,11 +2,15 @@ package sim
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"kafkaops/internal/cluster"
 	"kafkaops/internal/host"
 )
+
+// kraftEpoch is ahead of ZooKeeper's controller epoch, as it is after a few elections in the quorum.
+const kraftEpoch = 5
 
 // LeaveMigrationZnode makes it as if an earlier attempt had copied the metadata, and nobody had deleted /migration.
 func (c *Cluster) LeaveMigrationZnode() {
@@ -22,7 +26,7 @@ func (c *Cluster) HasMigrationZnode() bool {
 	return c.migration.hasZnode
 }
 
-// ZooKeeperShell is a run of zookeeper-shell.sh with this input. It knows get, delete and create -e.
+// ZooKeeperShell is a run of zookeeper-shell.sh with this input. It knows get, set, delete and create -e.
 func (c *Cluster) ZooKeeperShell(input string) host.Result {
 	defer c.lock()()
 	if c.zooKeeperLost {
@@ -41,6 +45,8 @@ func (c *Cluster) ZooKeeperShell(input string) host.Result {
 		case words[0] == "create":
 			ephemeral[name] = "null"
 			result.Stderr += "Created " + name + "\n"
+		case words[0] == "set" && words[1] == "/controller_epoch":
+			c.migration.zooKeeperEpoch, _ = strconv.Atoi(words[2]) // A bad number leaves the epoch too low.
 		case data == "":
 			result.Stderr += "Node does not exist: " + name + "\n"
 		case words[0] == "get":
@@ -66,9 +72,11 @@ func (c *Cluster) readZnode(name string) string {
 		return `{"version":"1","id":"sim"}`
 	case name == "/controller" && c.mode == cluster.KRaft:
 		// A KRaft controller's znode is persistent, so it outlives that controller.
-		return fmt.Sprintf(controller, m.controllers[0].id, 1)
+		return fmt.Sprintf(controller, m.controllers[0].id, kraftEpoch)
 	case name == "/controller" && c.controller != nil:
 		return fmt.Sprintf(controller, c.controller.id, -1)
+	case name == "/controller_epoch":
+		return strconv.Itoa(max(m.zooKeeperEpoch, 1))
 	case name == "/migration" && m.znodeRecordsCopy:
 		return fmt.Sprintf(progress, 100)
 	case name == "/migration" && m.hasZnode:
@@ -85,6 +93,10 @@ func (c *Cluster) deleteZnode(name string) {
 			if n.needsControllers() {
 				c.noteOutage("ZooKeeper was given control while %s ran in KRaft mode", n.id)
 			}
+		}
+		// The next controller adds one to the epoch.
+		if c.mode == cluster.KRaft && c.migration.zooKeeperEpoch+1 < kraftEpoch {
+			c.noteOutage("ZooKeeper was given control with an epoch below %d, so it can elect no leader", kraftEpoch)
 		}
 		c.mode = cluster.ZooKeeper
 		c.voters = nil

@@ -3,6 +3,8 @@ package install
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"strconv"
 	"strings"
 
 	"kafkaops/internal/fault"
@@ -27,12 +29,16 @@ type ZooKeeperState struct {
 	KRaftHasControl bool
 	// HasMigration says that /migration exists, and Copied that it records a copy of the metadata.
 	HasMigration, Copied bool
+	// KRaftEpoch is the epoch of the KRaft controller that has control, and ControllerEpoch the value of /controller_epoch.
+	// Both are zero unless KRaftHasControl.
+	KRaftEpoch, ControllerEpoch int
 }
 
 // The znodes that a migration writes.
 const (
-	ControllerZnode = "/controller"
-	MigrationZnode  = "/migration"
+	ControllerZnode      = "/controller"
+	ControllerEpochZnode = "/controller_epoch"
+	MigrationZnode       = "/migration"
 )
 
 const missingZnode = "Node does not exist: "
@@ -64,35 +70,50 @@ func (z ZooKeeperShell) Delete(ctx context.Context, znodes ...string) (ZooKeeper
 	return z.runAndRead(ctx, commands...)
 }
 
+// SetControllerEpoch returns the state afterwards. No controller may be running, since the write would fence it.
+func (z ZooKeeperShell) SetControllerEpoch(ctx context.Context, epoch int) (ZooKeeperState, error) {
+	return z.runAndRead(ctx, fmt.Sprintf("set %s %d", ControllerEpochZnode, epoch))
+}
+
 func (z ZooKeeperShell) runAndRead(ctx context.Context, commands ...string) (ZooKeeperState, error) {
-	output, err := z.run(ctx, append(commands, "get /cluster/id", "get "+ControllerZnode, "get "+MigrationZnode)...)
+	output, err := z.run(ctx, append(commands, "get /cluster/id", "get "+ControllerZnode, "get "+MigrationZnode, "get "+ControllerEpochZnode)...)
 	if err != nil {
 		return ZooKeeperState{}, err
 	}
-	// Each znode holds one line of JSON, and each has a key that the others lack.
+	// The epoch is a bare number. Each other znode holds one line of JSON, with a key that the others lack.
 	var znodes struct {
 		ClusterID  string `json:"id"`
 		Controller *int   `json:"brokerid"`
 		KRaftEpoch int    `json:"kraftControllerEpoch"`
 		Offset     *int64 `json:"kraft_metadata_offset"`
 	}
+	controllerEpoch := 0
 	for line := range strings.Lines(output) {
+		if epoch, err := strconv.Atoi(strings.TrimSpace(line)); err == nil {
+			controllerEpoch = epoch
+		}
 		_ = json.Unmarshal([]byte(line), &znodes) // The other lines are the shell's own.
 	}
 	controllerIsKnown := znodes.Controller != nil || strings.Contains(output, missingZnode+ControllerZnode+"\n")
 	migrationIsKnown := znodes.Offset != nil || strings.Contains(output, missingZnode+MigrationZnode+"\n")
+	kraftHasControl := znodes.KRaftEpoch > 0
 	switch {
 	case znodes.ClusterID != "" && znodes.ClusterID != z.ClusterID:
 		return ZooKeeperState{}, fault.New(fault.Refused, "ZooKeeper at %s holds cluster %s, but this cluster is %s", z.Connect, znodes.ClusterID, z.ClusterID).
 			WithHint("correct zookeeper.connect in the brokers' files")
-	case znodes.ClusterID == "" || !controllerIsKnown || !migrationIsKnown:
+	case znodes.ClusterID == "" || !controllerIsKnown || !migrationIsKnown || kraftHasControl && controllerEpoch == 0:
 		return ZooKeeperState{}, z.failure("read", output)
 	}
-	return ZooKeeperState{
-		KRaftHasControl: znodes.KRaftEpoch > 0,
+	state := ZooKeeperState{
+		KRaftHasControl: kraftHasControl,
 		HasMigration:    znodes.Offset != nil,
 		Copied:          znodes.Offset != nil && *znodes.Offset >= 0,
-	}, nil
+	}
+	if kraftHasControl {
+		state.KRaftEpoch = znodes.KRaftEpoch
+		state.ControllerEpoch = controllerEpoch
+	}
+	return state, nil
 }
 
 // ProbeZnode is created and deleted by CheckMayDelete.

@@ -27,7 +27,7 @@ func TestZooKeeperShowsHowFarAMigrationIs(t *testing.T) {
 		ourID + brokerInControl + noMigration:                      {},
 		ourID + "Node does not exist: /controller\n" + noMigration: {},
 		ourID + brokerInControl + migrationAt("-1"):                {HasMigration: true},
-		ourID + kraftInControl + migrationAt("0"):                  {KRaftHasControl: true, HasMigration: true, Copied: true},
+		ourID + kraftInControl + migrationAt("0") + "2\n":          {KRaftHasControl: true, HasMigration: true, Copied: true, KRaftEpoch: 3, ControllerEpoch: 2},
 	} {
 		if state, err := shellThatPrints(output).Read(t.Context()); err != nil || state != want {
 			t.Errorf("%s is read as %+v, %v; want %+v", output, state, err, want)
@@ -37,9 +37,10 @@ func TestZooKeeperShowsHowFarAMigrationIs(t *testing.T) {
 
 func TestAnUnclearAnswerOfZooKeeperIsRefused(t *testing.T) {
 	for output, want := range map[string]string{
-		"KeeperErrorCode = ConnectionLoss for /cluster/id\n":                        "cannot read ZooKeeper",
-		ourID + brokerInControl + "Insufficient permission : /migration\n":          "cannot read ZooKeeper",
-		strings.Replace(ourID, "ours", "theirs", 1) + brokerInControl + noMigration: "holds cluster theirs",
+		"KeeperErrorCode = ConnectionLoss for /cluster/id\n":                                   "cannot read ZooKeeper",
+		ourID + brokerInControl + "Insufficient permission : /migration\n":                     "cannot read ZooKeeper",
+		ourID + kraftInControl + noMigration + "Insufficient permission : /controller_epoch\n": "cannot read ZooKeeper",
+		strings.Replace(ourID, "ours", "theirs", 1) + brokerInControl + noMigration:            "holds cluster theirs",
 	} {
 		if _, err := shellThatPrints(output).Read(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", output, err, want)

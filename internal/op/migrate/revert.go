@@ -11,7 +11,6 @@ import (
 	"kafkaops/internal/host/install"
 	"kafkaops/internal/op"
 	"kafkaops/internal/op/roll"
-	"kafkaops/internal/words"
 )
 
 // planRevert returns the steps back to ZooKeeper that are missing.
@@ -82,6 +81,9 @@ func (m *migrator) planRemovalOfControllers(s *survey, shell install.ZooKeeperSh
 		return nil
 	}
 	deletion := shell.Call().String() + ", to delete " + install.MigrationZnode + " and a KRaft controller's " + install.ControllerZnode
+	if zk.KRaftHasControl {
+		deletion += ", and to raise " + install.ControllerEpochZnode + " if it is below that controller's epoch"
+	}
 	next.Nodes = append(next.Nodes, NodePlan{ID: s.runningBroker().ID, Host: shell.Host.Target.Label(), Commands: []string{deletion}})
 	next.take = func(ctx context.Context) error { return m.removeControllers(ctx, s, shell) }
 	return []step{next}
@@ -126,42 +128,6 @@ func (m *migrator) checkControllersCanGo(ctx context.Context, s *survey, shell i
 	}
 	return m.session.Held(ctx)
 }
-
-func (m *migrator) giveControlToZooKeeper(ctx context.Context, shell install.ZooKeeperShell) error {
-	// The state is read again, since the controllers may have taken over at the last moment.
-	zk, err := shell.Read(ctx)
-	if err != nil {
-		return err
-	}
-	var znodes []string
-	if zk.KRaftHasControl {
-		znodes = append(znodes, install.ControllerZnode)
-	}
-	if zk.HasMigration {
-		znodes = append(znodes, install.MigrationZnode)
-	}
-	if len(znodes) == 0 {
-		return nil
-	}
-	m.session.MarkChanged()
-	zk, err = shell.Delete(ctx, znodes...)
-	if err != nil {
-		return err
-	}
-	if zk.KRaftHasControl || zk.HasMigration {
-		return fault.New(fault.Failed, "ZooKeeper still records the migration, so the cluster may have no controller").
-			WithHint("delete %s with: %s", znodes, shell.Call())
-	}
-	m.session.Events.Emit(znodesDeleted{Znodes: znodes})
-	return nil
-}
-
-type znodesDeleted struct {
-	Znodes []string `json:"znodes"`
-}
-
-func (znodesDeleted) Name() string     { return "znodes-deleted" }
-func (z znodesDeleted) String() string { return "deleted from ZooKeeper: " + words.And(z.Znodes) }
 
 // planRemovalOfFlags also mends a file that has the flag while its broker does not run with it.
 func (m *migrator) planRemovalOfFlags(ctx context.Context, s *survey) ([]step, error) {
