@@ -46,7 +46,7 @@ func aMigrationSurvivesMistakesAndCrashes(s *scene) {
 	// Without its only controller, the cluster can still go back.
 	s.must(controller.Kill())
 	s.health().wantStatus(2)
-	m.take(1, 0, "--revert")
+	m.revert(1)
 	m.wantOnZooKeeperAgain(files)
 	m.wantNotFinalized()
 }

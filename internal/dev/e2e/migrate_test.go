@@ -72,6 +72,36 @@ func (m *migration) take(brokerStarts, controllerStarts int, args ...string) *co
 	m.Helper()
 	began := time.Now()
 	c := m.newUpgrader().finish(append([]string{"migrate"}, args...)...).wantNoSecret()
+	m.wantStarts(c, began, brokerStarts, controllerStarts)
+	return c
+}
+
+// revert follows the manual if a race in Kafka ends the thread with which a leader changes its ISRs. It returns the first run.
+func (m *migration) revert(brokerStarts int) *command {
+	m.Helper()
+	began := time.Now()
+	u := m.newUpgrader()
+	c := u.stage("migrate", "--revert").wantNoSecret()
+	stuck := slices.IndexFunc(m.cluster.Brokers(), (*lab.Node).HasLostAlterPartitionThread)
+	if c.status() == 0 || stuck < 0 {
+		c.wantStatus(0).wantChanged(true)
+	} else {
+		leader := m.cluster.Brokers()[stuck]
+		m.Logf("%s can no longer change an ISR", leader)
+		c.wantText(fmt.Sprintf("(leader %d)", leader.ID))
+		for _, key := range []string{lab.MigrationFlag, "controller.quorum.voters", "controller.listener.names"} {
+			m.must(leader.RemoveProperty(key))
+		}
+		m.must(leader.Kill())
+		m.must(leader.Start(m.Context()))
+		u.finish("migrate", "--revert")
+	}
+	m.wantStarts(c, began, brokerStarts, 0)
+	return c
+}
+
+func (m *migration) wantStarts(c *command, began time.Time, brokerStarts, controllerStarts int) {
+	m.Helper()
 	history := m.cluster.History(began)
 	for _, node := range m.cluster.Nodes() {
 		want := controllerStarts
@@ -82,7 +112,6 @@ func (m *migration) take(brokerStarts, controllerStarts int, args ...string) *co
 			m.Errorf("%s started %s %d times, want %d", c.line, node, got, want)
 		}
 	}
-	return c
 }
 
 // wantStage checks what kafka-health sees, and that a new topic gets the brokers' old defaults.
@@ -177,7 +206,7 @@ func (m *migration) goThereAndBackAndThere() {
 	m.wantStage("all-brokers-on-kraft")
 	m.newUpgrader().wantIdle(0, "migrate").wantChanged(false)
 
-	m.take(2, 0, "--revert")
+	m.revert(2)
 	m.wantOnZooKeeperAgain(files)
 	m.wantNotFinalized()
 
@@ -211,7 +240,7 @@ func theWayBackWorksAfterManyElections(s *scene) {
 	// The restart of a broker makes the KRaft controller write the state of its partitions.
 	s.roll("--broker-ids", "101").wantStatus(0)
 
-	m.take(1, 0, "--revert").wantText("controller-epoch-raised")
+	m.revert(1).wantText("controller-epoch-raised")
 	m.wantOnZooKeeperAgain(files)
 }
 

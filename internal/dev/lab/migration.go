@@ -78,3 +78,8 @@ func (n *Node) HasCopiedMetadata() bool { return strings.Contains(n.Log(), metad
 
 // HasFinalizedMigration reports whether a controller has ended the migration for good.
 func (n *Node) HasFinalizedMigration() bool { return strings.Contains(n.Log(), finalizedLine) }
+
+// HasLostAlterPartitionThread reports whether the thread with which the broker changes its ISRs has died.
+func (n *Node) HasLostAlterPartitionThread() bool {
+	return strings.Contains(n.Log(), "to-controller-alter-partition-channel-manager]: Error due to")
+}
