@@ -159,7 +159,7 @@ func (m *monitor) withCause(ctx context.Context, s *cluster.Snapshot, refused *f
 
 // causeOfLag says what keeps a serving broker out of its ISRs. The cause is empty if the cluster shows none.
 func (m *monitor) causeOfLag(ctx context.Context, s *cluster.Snapshot, node cluster.Node) (cause string, hint fault.Hint) {
-	lagging := s.PartitionIDs(func(p *cluster.Partition) bool { return p.BelongsInISR(node.ID) && !s.InSync(p, node.ID) })
+	lagging := laggingPartitions(s, node.ID)
 	if !node.Serving() || len(lagging) == 0 {
 		return "", fault.Hint{}
 	}

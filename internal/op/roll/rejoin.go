@@ -176,11 +176,16 @@ func (w *rejoinWait) explainStall(ctx context.Context) error {
 	return late.WithCommand("if it is recovering its logs, let it finish; see when it is back with", healthWaitCommand)
 }
 
-// describeLagging names a few of the partitions whose ISR lacks the node, since only a leader's log says why it keeps a follower out.
+// laggingPartitions lists the partitions whose ISR lacks the node.
+func laggingPartitions(s *cluster.Snapshot, id cluster.NodeID) []cluster.PartitionID {
+	return s.PartitionIDs(func(p *cluster.Partition) bool { return p.BelongsInISR(id) && !s.InSync(p, id) })
+}
+
+// describeLagging names a few lagging partitions with their leaders, since only a leader's log says why it keeps a follower out.
 func describeLagging(s *cluster.Snapshot, id cluster.NodeID) []string {
 	const shown = 5
 	var names []string
-	for _, partition := range s.PartitionIDs(func(p *cluster.Partition) bool { return p.BelongsInISR(id) && !s.InSync(p, id) }) {
+	for _, partition := range laggingPartitions(s, id) {
 		names = append(names, fmt.Sprintf("%s (leader %s)", partition, s.Partition(partition).Leader))
 	}
 	if len(names) == 0 {
