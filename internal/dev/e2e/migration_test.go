@@ -115,37 +115,34 @@ func (s *scene) moveBrokers(writeProperties func(*lab.Node) error, ids ...int32)
 	}
 }
 
-// awaitMigration returns kafka-health's JSON once that shows a healthy cluster at the stage.
-func (s *scene) awaitMigration(stage string, flags ...string) string {
+// awaitMigration returns the first run of kafka-health that shows a healthy cluster at the stage.
+func (s *scene) awaitMigration(stage string, flags ...string) *command {
 	s.Helper()
-	var text string
+	var health *command
 	s.await("a healthy cluster at the stage "+stage, func() error {
 		var report struct{ Status, Migration string }
-		health := s.health(append([]string{"-o", "json"}, flags...)...)
+		health = s.health(append([]string{"-o", "json"}, flags...)...)
 		health.decode(&report)
-		text = health.text()
 		if report.Migration == "" {
 			s.Fatalf("kafka-health does not report a migration")
 		}
 		if report.Status != "healthy" || report.Migration != stage {
-			return fmt.Errorf("kafka-health says %s", text)
+			return fmt.Errorf("kafka-health says %s", health.text())
 		}
 		return nil
 	})
-	return text
+	return health
 }
 
 // wantMigrationSeen asks through each broker, since their modes differ. It waits for each broker, because
-// an ISR can shrink for a moment when the KRaft controller takes over.
+// a broker can show a short ISR for a moment when the KRaft controller takes over.
 func (s *scene) wantMigrationSeen(stage string) {
 	s.Helper()
 	for _, broker := range s.cluster.Brokers() {
-		if text := s.awaitMigration(stage, "--bootstrap-server", broker.Address()); !strings.Contains(text, `"id":901,"roles":["controller"]`) {
-			s.Errorf("through broker %d, kafka-health does not see the controller: %s", broker.ID, text)
-		}
+		s.awaitMigration(stage, "--bootstrap-server", broker.Address()).wantStatus(0).wantText(`"id":901,"roles":["controller"]`)
 	}
 	s.awaitMigration(stage)
-	s.health().wantText(migrationUnderWay)
+	s.health().wantStatus(0).wantText(migrationUnderWay)
 	for _, query := range []string{"brokers", "audit"} {
 		if text := s.health(query).wait().text(); strings.Contains(text, "down") {
 			s.Errorf("kafka-health %s calls a node down: %s", query, text)
